@@ -1,0 +1,1 @@
+"""Private: protocol 1, which asks whether the answer follows the structure."""

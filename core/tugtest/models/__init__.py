@@ -1,0 +1,1 @@
+"""Private: the Model interface and the kinds of model behind it."""

@@ -1,0 +1,75 @@
+"""Prompt files: TOML tables of Jinja templates, which a user's folder can override key by key."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import StrictUndefined, Template, TemplateError
+from jinja2.sandbox import SandboxedEnvironment
+
+from tugtest.errors import InputError
+from tugtest.hashing import digest
+from tugtest.paths import PROMPTS
+
+_JINJA = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_VARIANTS = PROMPTS / "variants"
+
+
+class Prompt:
+    """One prompt file. Values are inserted as they are, and never read as templates themselves."""
+
+    def __init__(self, entries: Mapping[str, Any], origin: str) -> None:
+        self.entries = entries
+        self.origin = origin
+        self.digest = digest(entries)
+
+    def render(self, key: str, /, **values: Any) -> str:
+        try:
+            return _compile(self.entries[key]).render(values).strip()
+        except (TemplateError, TypeError) as error:
+            raise InputError(f"{self.origin}: the template '{key}' can't be filled in: {error}") from error
+
+
+def load_prompt(name: str, variant: str | None = None, defaults: Mapping[str, Any] | None = None) -> Prompt:
+    """Read prompts/NAME.toml, or take `defaults`, and lay a variant over it.
+
+    `variant` is the name of a shipped variant or the path of a folder.
+    """
+    origin = PROMPTS / f"{name}.toml"
+    entries = dict(_read(origin) if defaults is None else defaults)
+    if variant:
+        origin = _variant_folder(variant) / f"{name}.toml"
+        if not origin.is_file():
+            raise InputError(f"{origin.parent} has no {origin.name}, so it would change nothing.")
+        overrides = _read(origin)
+        if unknown := sorted(overrides.keys() - entries.keys()):
+            raise InputError(f"{origin}: unknown key '{unknown[0]}'. The keys are {', '.join(entries)}.")
+        entries.update(overrides)
+    return Prompt(entries, str(origin))
+
+
+def shipped_variants(name: str) -> list[str]:
+    """The variants that come with Tugtest and change the prompt called `name`."""
+    return sorted(path.parent.name for path in _VARIANTS.glob(f"*/{name}.toml"))
+
+
+def _variant_folder(variant: str) -> Path:
+    for folder in (Path(variant).expanduser(), _VARIANTS / variant):
+        if folder.is_dir():
+            return folder
+    shipped = ", ".join(sorted(path.name for path in _VARIANTS.iterdir()))
+    raise InputError(f"'{variant}' is neither a folder of prompts nor a shipped variant ({shipped}).")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+@cache
+def _compile(source: str) -> Template:
+    return _JINJA.from_string(source)

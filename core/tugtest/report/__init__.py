@@ -1,0 +1,1 @@
+"""Private: findings, figures, tables and exports, made from stored rows."""

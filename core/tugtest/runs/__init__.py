@@ -1,0 +1,1 @@
+"""Private: the store, the runner, and the workers that hold models."""

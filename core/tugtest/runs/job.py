@@ -1,0 +1,73 @@
+"""What the runner needs from a protocol. Mediation and the audit each implement it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from tugtest.models.base import ModelInfo, Unit
+
+# Flat JSON values, apart from small lists and tables such as probabilities.
+Row = dict[str, Any]
+
+
+class Job(ABC):
+    """One `run` or `audit` command, less its model: one cell of a grid."""
+
+    # The job's table in a plan: "mediation" or "audit".
+    protocol: ClassVar[str]
+
+    @abstractmethod
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        """Check the options, which are named as on the command line, and read the data.
+
+        Raises `InputError`, also for an option that it doesn't know.
+        """
+
+    @property
+    @abstractmethod
+    def options(self) -> dict[str, Any]:
+        """JSON from which an equal job can be made in any folder: defaults filled in, paths absolute."""
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """A few words for lists and progress bars: "claim on AVeriTeC"."""
+
+    @property
+    @abstractmethod
+    def sources(self) -> dict[str, Any]:
+        """JSON that pins down what the options only point to: the data's digest, the prompts' text."""
+
+    @property
+    def notes(self) -> list[str]:
+        """What to tell the user before starting, such as which examples are left out and why."""
+        return []
+
+    @abstractmethod
+    def describe(self, model: ModelInfo) -> dict[str, Any]:
+        """JSON that is stored with the rows, with each choice that depends on the model settled.
+
+        Raises `InputError` if an option was asked for that this model can't serve.
+        """
+
+    @abstractmethod
+    def units(
+        self, model: ModelInfo, rows_of: Callable[[str], list[Row] | None]
+    ) -> Mapping[str, Callable[[], Unit[list[Row]]]]:
+        """The units known so far, by a stable key, in the order in which they share most work.
+
+        The runner runs those that are not stored yet, stores each one's rows as it ends, and asks again
+        until there is no new unit. `rows_of` gives a finished unit's rows, for units that depend on them.
+        """
+
+    @abstractmethod
+    def expected_units(self, model: ModelInfo) -> int:
+        """How many units there will be in the end, or a guess, for the progress bar."""
+
+    @staticmethod
+    @abstractmethod
+    def results(description: Mapping[str, Any], rows: Sequence[Row]) -> list[dict[str, Any]]:
+        """The entries of `results` in the command's JSON, less "model", which the runner adds.
+
+        A pure function of what is stored. It also takes the rows of an unfinished job, or none.
+        """

@@ -1,0 +1,1 @@
+"""Private: users' files and public data sets, read into examples."""

@@ -1,0 +1,32 @@
+"""The examples of any mediation task, from a path or from its samples."""
+
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from tugtest.errors import InputError
+from tugtest.paths import DATA
+from tugtest.sources.dataset import Dataset
+from tugtest.tasks.base import Task
+
+SAMPLES = "samples"
+
+# Each module has `read(path) -> Dataset`, which tells the formats of its task apart.
+_READERS = {
+    "claim": ("tugtest.sources.claims", "claims.json"),
+    "rubric": ("tugtest.sources.rubrics", "rubric"),
+    "query": ("tugtest.sources.queries", "queries.json"),
+    "proof": ("tugtest.sources.proofs", "proofs.jsonl"),
+}
+
+
+def read_examples(task: Task[Any, Any], path: Path | None) -> Dataset:
+    if path is not None and not path.exists():
+        raise InputError(f"{path}: no such file or folder.")
+    if task.name not in _READERS:
+        return Dataset(path.name if path else SAMPLES, tuple(task.examples(path)))
+    module, samples = _READERS[task.name]
+    if path is None:
+        return replace(import_module(module).read(DATA / "samples" / samples), name=SAMPLES)
+    return import_module(module).read(path)

@@ -1,0 +1,67 @@
+"""Estimates with 95% intervals."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+_Z = NormalDist().inv_cdf(0.975)
+RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Metric:
+    """An estimate over `n` independent units. With none it is undefined, never 0."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def share(successes: float, n: int) -> Metric:
+    """A plain share with its Wilson interval, so that 0 of 10 is not certain."""
+    if n == 0:
+        return Metric()
+    value = successes / n
+    spread = _Z**2 / n
+    centre = (value + spread / 2) / (1 + spread)
+    half = _Z * math.sqrt(value * (1 - value) / n + spread / (4 * n)) / (1 + spread)
+    return Metric(value, min(value, max(0.0, centre - half)), max(value, min(1.0, centre + half)), n)
+
+
+def mean(values: Sequence[float] | np.ndarray) -> Metric:
+    """A mean with a seeded percentile bootstrap interval over its values."""
+    sample = np.asarray(values, dtype=float)
+    n = len(sample)
+    if n == 0:
+        return Metric()
+    distinct, counts = np.unique(sample, return_counts=True)
+    random = np.random.default_rng(0)
+    # Drawing how often each distinct value recurs is the same bootstrap, at a cost that ignores n.
+    if len(distinct) * 8 < n:
+        means = random.multinomial(n, counts / n, size=RESAMPLES) @ distinct / n
+    else:
+        ordered = np.sort(sample)
+        means = np.array([ordered[random.integers(n, size=n)].mean() for _ in range(RESAMPLES)])
+    low, high = np.quantile(means, [0.025, 0.975])
+    value = math.fsum(sample) / n
+    return Metric(value, min(value, float(low)), max(value, float(high)), n)
+
+
+def mean_share(shares: Sequence[float] | np.ndarray) -> Metric:
+    """The mean of one share for each example.
+
+    Where the shares are all 0 or 1, or all equal, a bootstrap can claim certainty from a handful of
+    examples, so those cases get the Wilson interval.
+    """
+    distinct = set(np.asarray(shares, dtype=float).tolist())
+    if distinct <= {0.0, 1.0} or len(distinct) == 1:
+        return share(math.fsum(shares), len(shares))
+    return mean(shares)

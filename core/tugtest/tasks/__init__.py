@@ -1,0 +1,1 @@
+"""Private: the Task interface and the built-in mediation tasks."""
