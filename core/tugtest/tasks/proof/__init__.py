@@ -1,0 +1,1 @@
+"""Private: proofs that lead step by step from premises to a hypothesis."""
