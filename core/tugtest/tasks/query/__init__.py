@@ -1,0 +1,1 @@
+"""Private: table queries in the language of TabFact."""
