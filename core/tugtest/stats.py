@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from statistics import NormalDist
 from typing import Any
 
@@ -65,3 +65,17 @@ def mean_share(shares: Sequence[float] | np.ndarray) -> Metric:
     if distinct <= {0.0, 1.0} or len(distinct) == 1:
         return share(math.fsum(shares), len(shares))
     return mean(shares)
+
+
+def pooled_share(counts: Sequence[int], totals: Sequence[int]) -> Metric:
+    """The share of all events that were counted, where each example brings several and is resampled whole."""
+    n = len(totals)
+    if n == 0:
+        return Metric()
+    value = sum(counts) / sum(totals)
+    pairs, weights = np.unique(np.column_stack([counts, totals]), axis=0, return_counts=True)
+    if len(set((pairs[:, 0] / pairs[:, 1]).tolist())) == 1:
+        return replace(share(value * n, n), value=value)
+    drawn = np.random.default_rng(0).multinomial(n, weights / n, size=RESAMPLES) @ pairs
+    low, high = np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975])
+    return Metric(value, min(value, float(low)), max(value, float(high)), n)

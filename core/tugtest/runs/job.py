@@ -2,9 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, ClassVar
 
 from tugtest.models.base import ModelInfo, Unit
+from tugtest.runs.runner import Runner
+from tugtest.runs.store import Store
 
 # Flat JSON values, apart from small lists and tables such as probabilities.
 Row = dict[str, Any]
@@ -42,6 +45,9 @@ class Job(ABC):
     def notes(self) -> list[str]:
         """What to tell the user before starting, such as which examples are left out and why."""
         return []
+
+    def prepare(self, store: Store, runner_for: Callable[[str], AbstractContextManager[Runner]]) -> None:  # noqa: B027
+        """Do any work that needs another model, before the one under test is loaded."""
 
     @abstractmethod
     def describe(self, model: ModelInfo) -> dict[str, Any]:

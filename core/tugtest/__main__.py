@@ -1,0 +1,3 @@
+from tugtest.cli.main import main
+
+raise SystemExit(main())

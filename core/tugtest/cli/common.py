@@ -1,0 +1,67 @@
+"""Options and output that several commands share."""
+
+import json
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import click
+from rich.console import Console
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+model_option = click.option(
+    "--model",
+    metavar="M",
+    help="A Hugging Face id or folder, reference:NAME or python:FILE.py:FUNCTION. [default: by hardware]",
+)
+seed_option = click.option("--seed", type=int, help="Seeds every random choice. [default: 0]")
+decoding_option = click.option(
+    "--decoding", type=click.Choice(["guided", "free"]), help="[default: guided, where the model can]"
+)
+preset_option = click.option(
+    "--preset", type=click.Choice(["paper"]), help="The published decoding and wording."
+)
+prompts_option = click.option(
+    "--prompts", metavar="FOLDER", help="Override prompts from a folder, or by a shipped variant's name."
+)
+require_option = click.option(
+    "--require", "gates", multiple=True, metavar="GATE", help="Exit 1 unless this holds, as in 'lec>=0.8'."
+)
+new_option = click.option("--new", is_flag=True, help="Start a separate run, and don't resume an equal one.")
+
+
+def console(*, errors: bool = False) -> Console:
+    """Prints users' text as it is: no markup, emoji codes or highlighting."""
+    file = sys.stderr if errors else sys.stdout
+    return Console(
+        file=file, markup=False, emoji=False, highlight=False, width=None if file.isatty() else 140
+    )
+
+
+def say(message: str) -> None:
+    """Progress and warnings, which never go to standard output."""
+    click.echo(message, file=sys.stderr)
+
+
+def print_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2, allow_nan=False), file=sys.stdout)
+
+
+def show_metric(metric: Mapping[str, Any], *, percent: bool = True) -> str:
+    if metric["value"] is None:
+        return "–"
+    form = "{:.0%}" if percent else "{:.3f}"
+    interval = (
+        "" if metric["low"] is None else f" [{form.format(metric['low'])}, {form.format(metric['high'])}]"
+    )
+    return f"{form.format(metric['value'])}{interval} n={metric['n']}"
+
+
+def chosen_model(name: str | None) -> str:
+    if name is not None:
+        return name
+    from tugtest.models.local.hardware import default_model
+
+    name = default_model()
+    say(f"Using {name}, the default for this machine.")
+    return name

@@ -1,0 +1,20 @@
+"""`tugtest grid`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from tugtest.cli import common
+from tugtest.cli.running import run_plan
+from tugtest.runs.plan import read_plan
+
+
+@click.command("grid")
+@click.argument("plan", metavar="PLAN.toml", type=click.Path(path_type=Path))
+@common.require_option
+@common.new_option
+@common.json_option
+def command(plan: Path, gates: Sequence[str], new: bool, as_json: bool) -> int:
+    """Run every model of a plan on every job in it."""
+    return run_plan(read_plan(plan), as_json=as_json, gates=gates, new=new)

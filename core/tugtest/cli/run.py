@@ -1,0 +1,79 @@
+"""`tugtest run`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+from rich.table import Table
+
+from tugtest.cli import common
+from tugtest.cli.running import run_plan
+from tugtest.errors import InputError
+from tugtest.mediation.metrics import METRICS
+from tugtest.models.registry import short_name
+from tugtest.runs.mediation_job import MediationJob
+from tugtest.runs.plan import Plan
+
+
+@click.command("run")
+@click.argument("task")
+@common.model_option
+@click.option("--data", metavar="PATH", help="A file, a folder or a set's name. [default: the samples]")
+@click.option("--setting", type=click.Choice(["gold", "predicted", "both"]), help="[default: both]")
+@click.option("--limit", type=int, metavar="N", help="Use N examples, drawn by the seed. [default: all]")
+@common.seed_option
+@common.decoding_option
+@common.preset_option
+@click.option("--edits", type=int, metavar="K", help="Local edits for each query or proof. [default: 3]")
+@click.option("--evidence", type=click.Choice(["shown", "hidden"]), help="Claims: show the evidence or not.")
+@click.option("--question", type=click.Choice(["proof", "hypothesis"]), help="Proofs: what is asked about.")
+@click.option("--option", "own", multiple=True, metavar="NAME=VALUE", help="An option of your own task.")
+@click.option("--reword-with", metavar="M", help="A model that rewords the claims or premises.")
+@common.prompts_option
+@common.require_option
+@common.new_option
+@common.json_option
+def command(
+    model: str | None, own: Sequence[str], gates: Sequence[str], new: bool, as_json: bool, **options: Any
+) -> int:
+    """Measure whether a model's answers follow its structure.
+
+    TASK is rubric, claim, query, proof, or a .py file that defines one.
+    """
+    for option in own:
+        name, equals, options[name] = option.partition("=")
+        if not equals:
+            raise InputError(f"--option '{option}' should read NAME=VALUE.")
+    job = MediationJob(options)
+    return run_plan(Plan.of([common.chosen_model(model)], [job]), as_json=as_json, gates=gates, new=new)
+
+
+def print_results(results: Sequence[Mapping[str, Any]]) -> None:
+    first = results[0]
+    labels = [
+        f"{first['decoding']} decoding",
+        *(f"{name} {value}" for name, value in first["wording"].items()),
+    ]
+    if first["prompts"]:
+        labels.append(f"prompts {first['prompts']}")
+    table = Table(
+        title=f"{first['task']} on {first['data']}: {short_name(first['model'])} ({', '.join(labels)})",
+        title_justify="left",
+        caption="Value [95% interval], n examples. Constant: what the best constant answer would score.",
+        caption_justify="left",
+        box=None,
+        pad_edge=False,
+    )
+    table.add_column("")
+    table.add_column("metric", no_wrap=True)
+    for result in results:
+        table.add_column(result["setting"], no_wrap=True)
+        table.add_column("constant", no_wrap=True)
+    for key, words in METRICS.items():
+        cells = []
+        for result in results:
+            constant = result["constant_baselines"].get(key)
+            cells.append(common.show_metric(result["metrics"][key], percent=key != "probability_shift"))
+            cells.append("" if constant is None else f"{constant:.0%}")
+        table.add_row(words, key, *cells)
+    common.console().print(table, "")

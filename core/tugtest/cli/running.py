@@ -1,0 +1,83 @@
+"""What `run`, `audit`, `grid` and `resume` all do: carry out a run and print its results."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from importlib import import_module
+from types import ModuleType
+
+from tugtest.cli.common import print_json, say
+from tugtest.cli.progress import ProgressDisplay
+from tugtest.models.base import Watch
+from tugtest.runs.execution import Execution
+from tugtest.runs.gates import Gate
+from tugtest.runs.job import Job
+from tugtest.runs.ledger import create_run
+from tugtest.runs.plan import Plan
+from tugtest.runs.records import find_run
+from tugtest.runs.store import Store
+
+# For each protocol, a module with `METRICS` (their keys) and `print_results(results)`.
+_PRINTERS = {"mediation": "tugtest.cli.run", "audit": "tugtest.cli.audit"}
+
+
+def run_plan(plan: Plan, *, as_json: bool, gates: Sequence[str] = (), new: bool = False) -> int:
+    """Returns the exit status."""
+    parsed = parse_gates(gates, [job.protocol for job in plan.jobs])
+    for notes in dict.fromkeys((job.title, *job.notes) for job in plan.jobs if job.notes):
+        say(f"{notes[0]}: " + "\n".join(notes[1:]))
+    store = Store()
+    return carry_out(store, create_run(store, plan, new=new), as_json=as_json, gates=parsed, jobs=plan.jobs)
+
+
+def parse_gates(gates: Sequence[str], protocols: Sequence[str]) -> list[Gate]:
+    if not gates:
+        return []
+    metrics = [key for protocol in dict.fromkeys(protocols) for key in _printer(protocol).METRICS]
+    return [Gate.parse(gate, metrics) for gate in gates]
+
+
+def carry_out(
+    store: Store, run_id: str, *, as_json: bool, gates: Sequence[Gate], jobs: Sequence[Job] = ()
+) -> int:
+    began = time.monotonic()
+    # A model function that prints must not spoil the JSON.
+    with ProgressDisplay() as display, redirect_stdout(sys.stderr):
+        watch = Watch(on_status=display.on_status)
+        execution = Execution(store, run_id, watch=watch, on_progress=display.on_progress, jobs=jobs)
+        execution.run()
+    run = find_run(store, run_id)
+    if len(run.parts) == 1 and execution.failures:
+        raise execution.failures[0][1]
+    finished = [part for part in run.parts if part.status == "done"]
+    results = [result for part in finished for result in part.results]
+    requests = sum(part.requests for part in run.parts)
+    cost = {"requests": max(requests, execution.computed), "computed": execution.computed}
+    failed = [
+        {"model": part.model, "job": part.title, "error": str(error)} for part, error in execution.failures
+    ]
+    if as_json:
+        print_json({"run": run.id, "results": results, "cost": cost, "failed": failed})
+    else:
+        for part in finished:
+            _printer(part.protocol).print_results(part.results)
+    seconds = time.monotonic() - began
+    say(f"Run {run.id}: {cost['requests']} requests, {cost['computed']} computed, in {seconds:.0f} s.")
+    for result in results:
+        for left_out in result.get("too_long", ()):
+            say(
+                f"Left out of {result['setting']}: {left_out['id']} ({left_out['kind']}). {left_out['reason']}"
+            )
+    for failure in failed:
+        say(f"Failed: {failure['job']}, {failure['model']}: {failure['error']}")
+    if execution.failures:
+        return max(error.exit_status for _, error in execution.failures)
+    broken = [message for gate in gates for message in gate.failures(results)]
+    for message in broken:
+        say(message)
+    return 1 if broken else 0
+
+
+def _printer(protocol: str) -> ModuleType:
+    return import_module(_PRINTERS[protocol])

@@ -1,0 +1,75 @@
+"""Models by the name that the user gives."""
+
+import os
+from pathlib import Path
+
+from tugtest.errors import InputError
+from tugtest.hashing import digest
+from tugtest.models.base import Model
+from tugtest.models.function import FunctionModel, split_function
+from tugtest.models.reference import ReferenceModel
+from tugtest.userfiles import file_digest
+
+_KINDS = ("reference", "python", "server")
+
+
+def kind_of(name: str) -> str:
+    prefix, colon, _ = name.partition(":")
+    return prefix if colon and prefix in _KINDS else "local"
+
+
+def open_model(name: str) -> Model:
+    """Cheap: weights are loaded on first use."""
+    kind = kind_of(name)
+    if kind == "reference":
+        return ReferenceModel(name.partition(":")[2])
+    if kind == "python":
+        return FunctionModel(name)
+    if kind == "server":
+        raise InputError("This version of Tugtest can't use model servers.")
+    from tugtest.models.local.model import LocalModel
+
+    return LocalModel(name)
+
+
+def locate_model(name: str) -> str:
+    """The name with any path in it made absolute, so that a run can resume from another folder."""
+    if not name.strip():
+        raise InputError("The model's name is empty.")
+    kind = kind_of(name)
+    if kind == "reference":
+        return open_model(name).info.name
+    if kind == "python":
+        path, function = split_function(name)
+        return f"python:{path.resolve()}:{function}"
+    if kind == "local" and Path(name).expanduser().is_dir():
+        return str(Path(name).expanduser().resolve())
+    return name
+
+
+def fingerprint(name: str) -> str:
+    """What can be known of a model's identity without opening it. A new value means a new run."""
+    kind = kind_of(name)
+    if kind == "python":
+        return file_digest(split_function(name)[0])
+    if kind != "local":
+        return name
+    folder = Path(name)
+    files = sorted(file for file in folder.iterdir() if file.is_file()) if folder.is_dir() else []
+    stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return digest(
+        stamps, os.environ.get("TUGTEST_PRECISION", "auto"), os.environ.get("TUGTEST_DEVICE", "auto")
+    )
+
+
+def short_name(name: str) -> str:
+    """The name for charts and pages: no folders, and a reference model marked as one."""
+    kind = kind_of(name)
+    if kind == "reference":
+        return f"{name.partition(':')[2]} (reference model)"
+    if kind == "python":
+        path, function = split_function(name)
+        return f"{path.name}:{function}"
+    if kind == "server":
+        return f"{name.removeprefix('server:').partition('@')[0].rpartition('/')[2]} (server)"
+    return name.replace("\\", "/").rstrip("/").rpartition("/")[2]

@@ -1,0 +1,142 @@
+"""Carrying out a stored run, from wherever it had got to."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from filelock import Timeout
+
+from tugtest.errors import Cancelled, InputError, ModelError, TugtestError
+from tugtest.hashing import digest
+from tugtest.models.base import UNWATCHED, Model, Watch
+from tugtest.models.registry import open_model
+from tugtest.runs import ledger
+from tugtest.runs.cache import ReplyCache
+from tugtest.runs.job import Job
+from tugtest.runs.plan import job_class
+from tugtest.runs.provenance import provenance
+from tugtest.runs.records import Part, find_run
+from tugtest.runs.runner import Runner
+from tugtest.runs.store import Store
+
+ModelSource = Callable[[str], AbstractContextManager[Model]]
+
+
+def in_this_process(name: str) -> AbstractContextManager[Model]:
+    return closing(open_model(name))
+
+
+@dataclass
+class Execution:
+    """One attempt at a run. A run has one owner at a time, across processes."""
+
+    store: Store
+    run_id: str
+    models: ModelSource = in_this_process
+    watch: Watch = UNWATCHED
+    # Called with a part, its finished units and its expected units.
+    on_progress: Callable[[Part, int, int], None] = lambda part, done, expected: None
+    # Jobs that the caller has already read; any others are made again from their stored options.
+    jobs: Sequence[Job] = ()
+
+    computed: int = field(default=0, init=False)
+    failures: list[tuple[Part, TugtestError]] = field(default_factory=list, init=False)
+
+    def run(self) -> None:
+        """A part that fails is noted in `failures`, and the others go on."""
+        try:
+            # The wait outlasts a reader's glance at the lock.
+            owner = self.store.lock(f"run-{self.run_id}").acquire(timeout=1)
+        except Timeout:
+            raise InputError(f"Run {self.run_id} is already going in another window or process.") from None
+        with owner:
+            ledger.set_run_status(self.store, self.run_id, "running")
+            status = "failed"
+            try:
+                self._run_parts()
+                status = "failed" if self.failures else "done"
+            except (Cancelled, KeyboardInterrupt):
+                status = "cancelled"
+                raise
+            finally:
+                ledger.set_run_status(self.store, self.run_id, status)
+
+    def _run_parts(self) -> None:
+        self._known = {digest(job.protocol, job.options): job for job in self.jobs}
+        self._prepared: set[int] = set()
+        unfinished = [part for part in find_run(self.store, self.run_id).parts if part.status != "done"]
+        for located, group in groupby(unfinished, key=lambda part: part.located):
+            waiting = []
+            for part in group:
+                with self._noting_failure(part):
+                    waiting.append((part, self._job(part)))
+            if waiting:
+                with self._noting_failure(*(part for part, _ in waiting)), self.models(located) as model:
+                    for part, job in waiting:
+                        with self._noting_failure(part):
+                            self._run_part(part, job, model)
+
+    def _job(self, part: Part) -> Job:
+        key = digest(part.protocol, part.options)
+        if key not in self._known:
+            self._known[key] = job_class(part.protocol)(part.options)
+        job = self._known[key]
+        if json.loads(json.dumps(job.sources)) != part.sources:
+            raise InputError(
+                f"The data or prompts of '{part.title}' have changed since the run began. Start anew."
+            )
+        if id(job) not in self._prepared:
+            job.prepare(self.store, self._runner_for)
+            self._prepared.add(id(job))
+        return job
+
+    def _run_part(self, part: Part, job: Job, model: Model) -> None:
+        store, info = self.store, model.info
+        if part.done_units and part.identity != info.identity:
+            raise ModelError(
+                f"{part.model} is not as it was when the run began (another revision, precision or source), "
+                "and their rows must not mix. Start a separate run, with --new on the command line."
+            )
+        description, expected = job.describe(info), job.expected_units(info)
+        ledger.update_part(
+            store, part.id, status="running", error="", identity=info.identity, description=description,
+            provenance=part.provenance or provenance(info), expected_units=expected,
+        )  # fmt: skip
+        stored = ledger.stored_units(store, part.id)
+        runner = Runner(model, ReplyCache(store, self.run_id), self.watch)
+        self.on_progress(part, len(stored), expected)
+        try:
+            while waiting := (units := job.units(info, part.unit_rows)).keys() - stored:
+                positions = {key: position for position, key in enumerate(units)}
+                expected = max(len(units), job.expected_units(info))
+                ledger.update_part(store, part.id, expected_units=expected)
+                for wave in runner.run_waves((key, make) for key, make in units.items() if key in waiting):
+                    ledger.add_units(store, part.id, wave, positions, runner.computed, runner.seconds)
+                    self.computed += runner.computed
+                    runner.computed, runner.seconds = 0, 0.0
+                    stored.update(done.key for done in wave)
+                    self.on_progress(part, len(stored), expected)
+        finally:
+            self.computed += runner.computed
+        # Loading the model has added to its details.
+        ledger.update_part(
+            store, part.id, status="done", expected_units=len(stored), provenance=provenance(model.info),
+            results=job.results(description, list(part.rows())),
+        )  # fmt: skip
+        self.on_progress(part, len(stored), len(stored))
+
+    @contextmanager
+    def _runner_for(self, name: str) -> Iterator[Runner]:
+        with self.models(name) as model:
+            yield Runner(model, ReplyCache(self.store, self.run_id), self.watch)
+
+    @contextmanager
+    def _noting_failure(self, *parts: Part) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, ModelError) as error:
+            for part in parts:
+                ledger.update_part(self.store, part.id, status="failed", error=str(error))
+                self.failures.append((part, error))

@@ -1,0 +1,103 @@
+"""Every change to a stored run."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import product
+from typing import Any
+
+from filelock import Timeout
+
+from tugtest.errors import InputError
+from tugtest.runs.cache import forget_replies
+from tugtest.runs.job import Row
+from tugtest.runs.plan import Plan
+from tugtest.runs.runner import Finished
+from tugtest.runs.store import Store
+
+
+def create_run(store: Store, plan: Plan, *, new: bool = False) -> str:
+    """The id of this plan's latest run, which is made if there is none or a `new` one is asked for."""
+    base = plan.run_id
+    with store.writing() as db:
+        earlier = [
+            row[0] for row in db.execute("select id from runs where id like ? order by rowid", [f"{base}%"])
+        ]
+        if earlier and not new:
+            return earlier[-1]
+        run_id = f"{base}-{int(earlier[-1].partition('-')[2] or 1) + 1}" if earlier else base
+        created = datetime.now(UTC).isoformat(timespec="seconds")
+        db.execute("insert into runs (id, created, status) values (?, ?, 'waiting')", [run_id, created])
+        for position, ((model, located), job) in enumerate(product(plan.models.items(), plan.jobs)):
+            db.execute(
+                """insert into parts (run, position, model, located, protocol, title, options, sources)
+                   values (?, ?, ?, ?, ?, ?, ?, ?)""",
+                [
+                    run_id,
+                    position,
+                    model,
+                    located,
+                    job.protocol,
+                    job.title,
+                    _json(job.options),
+                    _json(job.sources),
+                ],
+            )
+    return run_id
+
+
+def set_run_status(store: Store, run_id: str, status: str) -> None:
+    with store.writing() as db:
+        db.execute("update runs set status = ? where id = ?", [status, run_id])
+
+
+def update_part(store: Store, part_id: int, **columns: Any) -> None:
+    values = [_json(value) if isinstance(value, dict | list) else value for value in columns.values()]
+    with store.writing() as db:
+        db.execute(
+            f"update parts set {', '.join(f'{name} = ?' for name in columns)} where id = ?",
+            [*values, part_id],
+        )
+
+
+def stored_units(store: Store, part_id: int) -> set[str]:
+    return {row["key"] for row in store.query("select key from units where part = ?", [part_id])}
+
+
+def add_units(
+    store: Store,
+    part_id: int,
+    wave: Sequence[Finished[list[Row]]],
+    positions: Mapping[str, int],
+    computed: int = 0,
+    seconds: float = 0.0,
+) -> None:
+    """A unit that arrives twice is stored and counted once."""
+    with store.writing() as db:
+        added = [
+            done
+            for done in wave
+            if db.execute(
+                "insert or ignore into units values (?, ?, ?, ?)",
+                [part_id, done.key, positions[done.key], _json(done.result)],
+            ).rowcount
+        ]
+        db.execute(
+            """update parts set done_units = done_units + ?, requests = requests + ?,
+                                computed = computed + ?, seconds = seconds + ? where id = ?""",
+            [len(added), sum(done.requests for done in added), computed, seconds, part_id],
+        )
+
+
+def delete_run(store: Store, run_id: str) -> None:
+    """Remove a run, its rows, and the cached replies that nothing else has used."""
+    try:
+        with store.lock(f"run-{run_id}").acquire(timeout=1), store.writing() as db:
+            db.execute("delete from runs where id = ?", [run_id])
+            forget_replies(db, run_id)
+    except Timeout:
+        raise InputError(f"Run {run_id} is still going. Cancel it first.") from None
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))

@@ -1,0 +1,175 @@
+"""The mediation protocol over a data set, as a job."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from tugtest.errors import InputError
+from tugtest.mediation.asking import Asking
+from tugtest.mediation.metrics import summarise
+from tugtest.mediation.probes import DEFAULT_EDITS
+from tugtest.mediation.protocol import examine
+from tugtest.mediation.start import SETTINGS
+from tugtest.models.base import ModelInfo, Unit
+from tugtest.models.registry import fingerprint, locate_model
+from tugtest.runs import catalog
+from tugtest.runs.job import Job, Row
+from tugtest.runs.options import Options
+from tugtest.runs.rewordings import reword_examples
+from tugtest.runs.runner import Runner
+from tugtest.runs.store import Store
+from tugtest.tasks.registry import load_task
+from tugtest.userfiles import file_digest
+
+
+class MediationJob(Job):
+    protocol = "mediation"
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        given = Options(options)
+        spec = given.text("task")
+        if spec is None:
+            raise InputError("A mediation job needs a 'task'.")
+        self.task = load_task(spec)
+        paper = given.choice("preset", ["paper"])
+        wording = {
+            name: value
+            for name, values in self.task.options.items()
+            if (value := given.choice(name, values) or (self.task.paper_options.get(name) if paper else None))
+        }
+        data, prompts, reworder = given.text("data"), given.text("prompts"), given.text("reword-with")
+        self.asking = Asking.prepare(self.task, wording, prompts)
+        self._options: dict[str, Any] = {
+            "task": _absolute(spec) if spec.endswith(".py") else spec,
+            "data": data and catalog.resolve(data),
+            "setting": given.choice("setting", [*SETTINGS, "both"]) or "both",
+            "limit": given.whole("limit", least=1),
+            "seed": given.whole("seed") or 0,
+            "edits": given.whole("edits", least=1) or DEFAULT_EDITS,
+            "decoding": given.choice("decoding", ["guided", "free"]) or ("free" if paper else None),
+            "preset": paper,
+            "prompts": _absolute(prompts) if prompts and Path(prompts).expanduser().is_dir() else prompts,
+            "reword-with": reworder and locate_model(reworder),
+            **self.asking.options,
+        }
+        given.refuse_the_rest()
+        self.dataset = catalog.load_dataset(self.task, data)
+        self._examples = {position: self.dataset.examples[position] for position in self._chosen()}
+        self._check_data()
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {key: value for key, value in self._options.items() if value is not None}
+
+    @property
+    def title(self) -> str:
+        return f"{self.task.name} on {self.dataset.name}"
+
+    @property
+    def sources(self) -> dict[str, Any]:
+        sources = {"data_digest": self.dataset.digest, "prompt": dict(self.asking.prompt.entries)}
+        if self._options["task"].endswith(".py"):
+            sources["task_digest"] = file_digest(Path(self._options["task"]))
+        if reworder := self._options["reword-with"]:
+            sources["reworder"] = fingerprint(reworder)
+        return sources
+
+    @property
+    def notes(self) -> list[str]:
+        total, usable = len(self.dataset.examples), len(self.dataset.usable)
+        notes = list(self.dataset.notes)
+        if usable < total:
+            notes.append(f"{usable} of {total} examples are usable. Left out:")
+            notes += [f"  {count} x {reason}" for reason, count in self._left_out().most_common(8)]
+            if len(self._left_out()) > 8:
+                notes.append("  and others; `tugtest check` lists them all.")
+        if len(self._examples) < usable:
+            notes.append(f"Using {len(self._examples)} of the {usable} usable examples, drawn by the seed.")
+        bare = sum(example.reference is None for example in self._examples.values())
+        if bare and "gold" in self._settings:
+            noun = self.task.structure_noun
+            notes.append(f"{bare} examples have no reference {noun}, and run in the predicted setting only.")
+        return notes
+
+    def prepare(self, store: Store, runner_for: Callable[[str], AbstractContextManager[Runner]]) -> None:
+        if reworder := self._options["reword-with"]:
+            with runner_for(reworder) as runner:
+                self._examples = reword_examples(store, runner, self.task, self._examples)
+
+    def describe(self, model: ModelInfo) -> dict[str, Any]:
+        guided = self.asking.for_model(model, self._options["decoding"]).guided
+        prompts = self._options["prompts"]
+        return {
+            "task": self.task.name,
+            "structure_noun": self.task.structure_noun,
+            "answer_noun": self.task.answer_noun,
+            "data": self.dataset.name,
+            "settings": self._settings,
+            "decoding": "guided" if guided else "free",
+            "wording": dict(self.asking.options),
+            "prompts": Path(prompts).name if prompts else None,
+            "seed": self._options["seed"],
+            "edits": self._options["edits"],
+            "left_out": dict(self._left_out()),
+        }
+
+    def units(
+        self, model: ModelInfo, rows_of: Callable[[str], list[Row] | None]
+    ) -> Mapping[str, Callable[[], Unit[list[Row]]]]:
+        asking = self.asking.for_model(model, self._options["decoding"])
+        return {str(position): partial(self._unit, asking, position) for position in self._examples}
+
+    def expected_units(self, model: ModelInfo) -> int:
+        return len(self._examples)
+
+    @staticmethod
+    def results(description: Mapping[str, Any], rows: Sequence[Row]) -> list[dict[str, Any]]:
+        labels = {key: description[key] for key in ("task", "data", "decoding", "wording", "prompts")}
+        return [
+            {
+                **labels,
+                "setting": setting,
+                **summarise([row for row in rows if row["setting"] == setting]),
+                "left_out": description["left_out"],
+            }
+            for setting in description["settings"]
+        ]
+
+    def _unit(self, asking: Asking, position: int) -> Unit[list[Row]]:
+        example, siblings = self._examples[position], self.dataset.siblings(position)
+        seed, edits = self._options["seed"], self._options["edits"]
+        return examine(asking, example, position, siblings, self._settings, seed, edits)
+
+    @property
+    def _settings(self) -> list[str]:
+        return list(SETTINGS) if self._options["setting"] == "both" else [self._options["setting"]]
+
+    def _chosen(self) -> list[int]:
+        """A seeded sample in file order. A larger limit keeps a smaller one's examples."""
+        shuffled = list(self.dataset.usable)
+        Random(self._options["seed"]).shuffle(shuffled)
+        return sorted(shuffled[: self._options["limit"]])
+
+    def _left_out(self) -> Counter[str]:
+        return Counter(example.unusable for example in self.dataset.examples if example.unusable)
+
+    def _check_data(self) -> None:
+        name, examples = self.dataset.name, self._examples.values()
+        if not examples:
+            reasons = "; ".join(f"{count} x {reason}" for reason, count in self._left_out().most_common(3))
+            raise InputError(f"{name} has no usable example{f': {reasons}' if reasons else '.'}")
+        if self._settings == ["gold"] and all(example.reference is None for example in examples):
+            noun = self.task.structure_noun
+            raise InputError(
+                f"{name} has no reference {noun} for the gold setting. Use the predicted setting."
+            )
+        if self._options["reword-with"] and not any(self.task.rewordable(each.input) for each in examples):
+            raise InputError(f"The {self.task.name} task has no text to reword.")
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path).expanduser().resolve())

@@ -1,0 +1,89 @@
+"""The store's tables. A released migration never changes: add a new one."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("tugtest")
+
+_FIRST_TABLES = """
+create table runs (
+    id text primary key,
+    created text not null,
+    -- waiting, running, done, cancelled or failed
+    status text not null,
+    -- Recorded runs ship with Tugtest, and all others were made by the user.
+    recorded integer not null default 0
+);
+
+-- One model with one job.
+create table parts (
+    id integer primary key,
+    run text not null references runs(id) on delete cascade,
+    position integer not null,
+    -- The model as the user named it, and with any path made absolute.
+    model text not null,
+    located text not null,
+    protocol text not null,
+    title text not null,
+    options text not null,
+    sources text not null,
+    status text not null default 'waiting',
+    error text not null default '',
+    -- Known once the model has been opened.
+    identity text,
+    provenance text,
+    description text,
+    expected_units integer not null default 0,
+    done_units integer not null default 0,
+    requests integer not null default 0,
+    -- Requests that reached the model, and the time that they took.
+    computed integer not null default 0,
+    seconds real not null default 0,
+    -- Job.results of all the rows, kept so that pages need not read them.
+    results text,
+    unique (run, position)
+);
+
+-- The rows of one finished unit of work, as a JSON list.
+create table units (
+    part integer not null references parts(id) on delete cascade,
+    key text not null,
+    position integer not null,
+    rows text not null,
+    primary key (part, key)
+);
+
+create table replies (
+    key text primary key,
+    reply text not null
+) without rowid;
+
+-- Who asked for a reply: a run's id, or "set:NAME" for clicks. It is deleted with its last owner.
+create table reply_owners (
+    owner text not null,
+    key text not null,
+    primary key (owner, key)
+) without rowid;
+create index reply_owners_by_key on reply_owners (key);
+
+create table rewordings (
+    -- A digest of the original sentences.
+    original text not null,
+    source text not null,
+    texts text not null,
+    primary key (original, source)
+);
+
+-- Data that the user imported, as a JSON document.
+create table sets (
+    name text primary key,
+    kind text not null,
+    created text not null,
+    content text not null
+)
+"""
+
+
+@migrations()
+def m001_first_tables(db: Database) -> None:
+    for statement in _FIRST_TABLES.split(";\n"):
+        db.execute(statement)

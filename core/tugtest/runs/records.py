@@ -1,0 +1,151 @@
+"""Stored runs, read back."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from filelock import Timeout
+
+from tugtest.errors import InputError
+from tugtest.models.registry import kind_of, short_name
+from tugtest.runs.job import Row
+from tugtest.runs.plan import job_class
+from tugtest.runs.store import Store
+
+_UNITS_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class Part:
+    """One model with one job. Its columns are explained in migrations.py."""
+
+    store: Store = field(repr=False, compare=False)
+    id: int
+    run: str
+    position: int
+    recorded: bool
+    model: str
+    located: str
+    protocol: str
+    title: str
+    options: dict[str, Any]
+    status: str
+    error: str
+    identity: str | None
+    provenance: dict[str, Any] | None
+    description: dict[str, Any] | None
+    expected_units: int
+    done_units: int
+    requests: int
+    computed: int
+    seconds: float
+
+    @property
+    def model_label(self) -> str:
+        return short_name(self.model)
+
+    @cached_property
+    def sources(self) -> dict[str, Any]:
+        return json.loads(self._column("sources"))
+
+    def rows(self) -> Iterator[Row]:
+        """In the job's own order, however often the run was interrupted."""
+        keys = self.store.query("select rowid from units where part = ? order by position, key", [self.id])
+        for first in range(0, len(keys), _UNITS_AT_ONCE):
+            wanted = json.dumps([key["rowid"] for key in keys[first : first + _UNITS_AT_ONCE]])
+            sql = "select rows from json_each(?) as wanted join units on units.rowid = value order by wanted.key"
+            for unit in self.store.query(sql, [wanted]):
+                yield from json.loads(unit["rows"])
+
+    def unit_rows(self, key: str) -> list[Row] | None:
+        found = self.store.query("select rows from units where part = ? and key = ?", [self.id, key])
+        return json.loads(found[0]["rows"]) if found else None
+
+    @cached_property
+    def results(self) -> list[dict[str, Any]]:
+        """The figures, or for an unfinished part the figures so far."""
+        if self.description is None:
+            return []
+        stored = self._column("results")
+        found = (
+            json.loads(stored)
+            if stored
+            else job_class(self.protocol).results(self.description, [*self.rows()])
+        )
+        labels = {"model": self.model, "reference_model": kind_of(self.model) == "reference"}
+        return [{**labels, **result} for result in found]
+
+    def _column(self, name: str) -> Any:
+        return self.store.query(f"select {name} from parts where id = ?", [self.id])[0][name]
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    created: str
+    # As stored, or "interrupted" if the process that was running it has died.
+    status: str
+    recorded: bool
+    parts: Sequence[Part]
+
+    @property
+    def title(self) -> str:
+        jobs = list(dict.fromkeys(part.title for part in self.parts))
+        models = list(dict.fromkeys(part.model_label for part in self.parts))
+        what = ", ".join(jobs) if len(jobs) <= 2 else f"{jobs[0]} and {len(jobs) - 1} more"
+        return f"{what}, with {' and '.join(models) if len(models) <= 2 else f'{len(models)} models'}"
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, with every part weighing the same."""
+        shares = [
+            1.0 if part.status == "done" else min(1.0, part.done_units / max(1, part.expected_units))
+            for part in self.parts
+        ]
+        return sum(shares) / len(shares)
+
+
+def list_runs(store: Store) -> list[Run]:
+    """Newest first."""
+    return [_run(store, row) for row in store.query("select * from runs order by created desc, id")]
+
+
+def find_run(store: Store, run_id: str) -> Run:
+    """The run with this id, or the only one whose id begins so."""
+    found = store.query("select * from runs where substr(id, 1, ?) = ? order by id", [len(run_id), run_id])
+    if not found or not run_id:
+        raise InputError(f"There is no run '{run_id}'. `tugtest runs` lists them.")
+    if len(found) > 1 and found[0]["id"] != run_id:
+        raise InputError(f"'{run_id}' could be any of {', '.join(row['id'] for row in found)}.")
+    return _run(store, found[0])
+
+
+def is_owned(store: Store, run_id: str) -> bool:
+    try:
+        with store.lock(f"run-{run_id}").acquire(timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+def _run(store: Store, row: dict[str, Any]) -> Run:
+    status = row["status"]
+    if status == "running" and not is_owned(store, row["id"]):
+        # It may have ended between the two looks.
+        latest = store.query("select status from runs where id = ?", [row["id"]])
+        status = "interrupted" if not latest or latest[0]["status"] == "running" else latest[0]["status"]
+    parts = store.query(
+        """select id, run, position, model, located, protocol, title, options, status, error, identity,
+                  provenance, description, expected_units, done_units, requests, computed, seconds
+           from parts where run = ? order by position""",
+        [row["id"]],
+    )
+    for part in parts:
+        for column in ("options", "provenance", "description"):
+            part[column] = part[column] and json.loads(part[column])
+    recorded = bool(row["recorded"])
+    return Run(
+        row["id"], row["created"], status, recorded, [Part(store, recorded=recorded, **p) for p in parts]
+    )

@@ -1,0 +1,82 @@
+"""Drives units of work against a model and the reply cache: for clicks and batches alike."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Generic, NamedTuple
+
+from tugtest.models.base import UNWATCHED, Model, Reply, Request, Result, Unit, Watch, together
+from tugtest.runs.cache import ReplyCache
+
+
+class Finished(NamedTuple, Generic[Result]):
+    key: str
+    result: Result
+    requests: int
+
+
+class Runner:
+    def __init__(self, model: Model, cache: ReplyCache, watch: Watch = UNWATCHED) -> None:
+        self.model = model
+        self._cache = cache
+        self._watch = watch
+        # Requests that reached the model, and the time that it spent on them.
+        self.computed = 0
+        self.seconds = 0.0
+
+    def run(self, unit: Unit[Result]) -> Result:
+        try:
+            requests = next(unit)
+            while True:
+                requests = unit.send(self.ask(requests))
+        except StopIteration as finished:
+            return finished.value
+
+    def run_waves(
+        self, units: Iterable[tuple[str, Callable[[], Unit[Result]]]]
+    ) -> Iterator[list[Finished[Result]]]:
+        """Run a few units at a time, so that memory stays flat and a kill loses one wave at most."""
+        waiting = iter(units)
+        while wave := list(islice(waiting, self.model.info.concurrency)):
+            yield self.run(together([_counted(key, make()) for key, make in wave]))
+
+    def ask(self, requests: Sequence[Request]) -> list[Reply]:
+        """Replies in order. Equal requests are computed once, and cached ones not at all."""
+        self._watch.check()
+        keys = [self.model.cache_key(request) for request in requests]
+        known = self._cache.get(set(keys))
+        missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in known}
+        new: dict[str, Reply] = {}
+        try:
+            if missing:
+                self._compute(keys, missing, new)
+        finally:
+            # Also after a cancel or a failure: what was computed is never asked again.
+            self.computed += len(new)
+            if keys:
+                self._cache.put(new, reused=known)
+        return [known.get(key) or new[key] for key in keys]
+
+    def _compute(self, keys: list[str], missing: dict[str, Request], new: dict[str, Reply]) -> None:
+        order = list(missing)
+        asked_at = {key: index for index, key in enumerate(keys)}
+        watch = replace(self._watch, on_text=lambda at, text: self._watch.on_text(asked_at[order[at]], text))
+        self.model.load(watch)
+        began = time.perf_counter()
+        try:
+            for index, reply in self.model.answer(list(missing.values()), watch):
+                new[order[index]] = reply
+        finally:
+            self.seconds += time.perf_counter() - began
+
+
+def _counted(key: str, unit: Unit[Result]) -> Unit[Finished[Result]]:
+    count = 0
+    try:
+        requests = next(unit)
+        while True:
+            count += len(requests)
+            requests = unit.send((yield requests))
+    except StopIteration as finished:
+        return Finished(key, finished.value, count)
