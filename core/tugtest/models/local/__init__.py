@@ -1,0 +1,1 @@
+"""Private: the engine that runs Hugging Face chat models on this machine."""

@@ -1,0 +1,158 @@
+"""One request, from its prompt to its reply, as a generator that asks for the probabilities it needs."""
+
+import re
+from collections.abc import Callable, Generator
+from typing import Literal
+
+import numpy as np
+
+from tugtest.errors import ModelError
+from tugtest.models.base import Reply, Request
+from tugtest.models.local.draft import Draft
+from tugtest.models.local.grammar import Grammars
+from tugtest.models.local.reader import Ask
+from tugtest.models.local.tokens import Tokens, Vocabulary
+from tugtest.models.local.tuning import Tuning
+
+Finish = Literal["stop", "length"]
+
+
+class Decoding:
+    def __init__(self, request: Request, vocabulary: Vocabulary, context_length: int) -> None:
+        self._request = request
+        self._vocabulary = vocabulary
+        self._context_length = context_length
+        self.prompt = vocabulary.prompt(request.messages, request.prefill)
+        # A candidate may merge with the prompt's last tokens. All are scored from the last token they share.
+        endings = [self._continuation(candidate) for candidate in request.candidates]
+        self._fork = min((kept for kept, _ in endings), default=len(self.prompt))
+        self._candidates = [self.prompt[self._fork : kept] + tokens for kept, tokens in endings]
+        self._picks = request.pick and bool(request.candidates)
+        self._budget = 0 if self._picks else min(request.max_tokens, context_length - len(self.prompt))
+        self._random = np.random.default_rng(request.seed % 2**64) if request.temperature > 0 else None
+
+    @property
+    def own_tokens(self) -> int:
+        """The most tokens that this request adds to its prompt."""
+        return max(0, self._budget) + sum(map(len, self._candidates))
+
+    def too_long(self) -> Reply | None:
+        writes = self._request.max_tokens > 0 and not self._picks
+        needed = max([len(self.prompt) + writes, *(self._fork + len(tokens) for tokens in self._candidates)])
+        if needed <= self._context_length:
+            return None
+        problem = (
+            f"The prompt is {len(self.prompt):,} tokens long, and this model has room for "
+            f"{self._context_length:,} with its reply. Shorten the text, or choose a model that reads more."
+        )
+        return Reply("", "too_long", problem=problem, prompt_tokens=len(self.prompt))
+
+    def run(
+        self, grammars: Grammars, tuning: Tuning, on_text: Callable[[str], None]
+    ) -> Generator[Ask, np.ndarray, Reply]:
+        logprobs = (yield from self._score()) if self._candidates else None
+        written: list[int] = []
+        finish: Finish = "stop"
+        if self._picks:
+            chosen = self._choose(np.array(logprobs))
+            text, count = self._request.candidates[chosen], len(self._candidates[chosen])
+        else:
+            if self._budget > 0 and self._request.grammar:
+                finish = yield from self._write_guided(written, grammars, on_text)
+            elif self._budget > 0:
+                finish = yield from self._write_freely(written, tuning, on_text)
+            text, count = self._vocabulary.text(written), len(written)
+        if text:
+            on_text(text)
+        return Reply(text, finish, logprobs, prompt_tokens=len(self.prompt), new_tokens=count)
+
+    def _score(self) -> Generator[Ask, np.ndarray, tuple[float, ...]]:
+        closed = self._request.closed
+        ask = Ask.along(self.prompt[: self._fork], [own if closed else own[:-1] for own in self._candidates])
+        after = dict(zip(ask.tails, (yield ask), strict=True))
+        logprobs = []
+        for tokens in self._candidates:
+            total = sum(float(after[tokens[:end]][token]) for end, token in enumerate(tokens))
+            if closed:
+                total += float(np.logaddexp.reduce(after[tokens][self._vocabulary.terminators], dtype=float))
+            logprobs.append(total)
+        _refuse_overflow(sum(logprobs))
+        return tuple(logprobs)
+
+    def _write_freely(
+        self, written: list[int], tuning: Tuning, on_text: Callable[[str], None]
+    ) -> Generator[Ask, np.ndarray, Finish]:
+        """Each token is chosen from its own true probabilities. A good guess only means they are at hand."""
+        tokens = self._continuation(self._request.draft)[1] if self._request.draft else ()
+        by_line = tokens and tuning.draft_by_line
+        draft = Draft(
+            tokens, tuning.draft_tokens, set(self._vocabulary.terminators.tolist()) if by_line else ()
+        )
+        while True:
+            guess = draft.guess(written)[: self._budget - len(written) - 1]
+            # The rows are not bound to a name, so that they are freed while this request waits its turn.
+            if finish := self._accept(
+                (yield Ask.along(self.prompt + tuple(written), [guess])), guess, written
+            ):
+                return finish
+            on_text(self._partial_text(written))
+
+    def _accept(self, rows: np.ndarray, guess: Tokens, written: list[int]) -> Finish | None:
+        for row, guessed in zip(rows, [*guess, None], strict=True):
+            token = self._choose(row)
+            if finish := self._append(token, written):
+                return finish
+            if token != guessed:
+                break
+        return None
+
+    def _write_guided(
+        self, written: list[int], grammars: Grammars, on_text: Callable[[str], None]
+    ) -> Generator[Ask, np.ndarray, Finish]:
+        """Forced tokens cost no step: they join the stem of the next real choice."""
+        guide = grammars.guide(self._request.grammar)
+        while not guide.finished:
+            tokens = guide.forced()
+            if not tokens:
+                allowed = guide.allowed()
+                tokens = np.flatnonzero(allowed)[:2].tolist()
+                if len(tokens) > 1:
+                    if written:
+                        on_text(self._partial_text(written))
+                    tokens = [self._choose((yield Ask(self.prompt + tuple(written)))[0], allowed)]
+            for token in tokens:
+                guide.advance(token)
+                if finish := self._append(token, written):
+                    return "stop" if guide.finished else finish
+        return "stop"
+
+    def _append(self, token: int, written: list[int]) -> Finish | None:
+        if token in self._vocabulary.end_tokens:
+            return "stop"
+        written.append(token)
+        if self._request.stop and re.search(self._request.stop, self._vocabulary.text(written)):
+            return "stop"
+        return "length" if len(written) >= self._budget else None
+
+    def _choose(self, logprobs: np.ndarray, allowed: np.ndarray | None = None) -> int:
+        scores = logprobs
+        if self._random is not None:
+            # The Gumbel-max trick samples exactly, and rounding can sway it only at a near tie.
+            scores = logprobs / self._request.temperature + self._random.gumbel(size=len(logprobs))
+        if allowed is not None:
+            scores = np.where(allowed, scores, -np.inf)
+        best = int(scores.argmax())
+        _refuse_overflow(scores[best])
+        return best
+
+    def _continuation(self, text: str) -> tuple[int, Tokens]:
+        return self._vocabulary.continuation(self._request.messages, self._request.prefill, self.prompt, text)
+
+    def _partial_text(self, written: list[int]) -> str:
+        """Without a character whose bytes have not all been written."""
+        return self._vocabulary.text(written).rstrip("\ufffd")
+
+
+def _refuse_overflow(value: float) -> None:
+    if np.isnan(value):
+        raise ModelError("The model's numbers overflow in this precision. Set TUGTEST_PRECISION=float32.")

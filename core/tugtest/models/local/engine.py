@@ -1,0 +1,121 @@
+"""The loop: put requests in depth-first order, then advance as many together as the cache has room for."""
+
+import functools
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from tugtest.models.base import UNWATCHED, Message, Reply, Request, Watch
+from tugtest.models.local.decoding import Decoding
+from tugtest.models.local.grammar import Grammars
+from tugtest.models.local.reader import Ask
+from tugtest.models.local.selfcheck import choose_reader
+from tugtest.models.local.template import ChatTemplate
+from tugtest.models.local.tokens import Tokens, Vocabulary, shared_length
+from tugtest.models.local.tuning import Tuning
+
+_SAMPLE = (
+    Message(
+        "user",
+        "The ferry leaves the north pier at nine, calls at two small islands, and is back before dark. "
+        "On Sundays it does not sail at all. How many islands does it visit in a week?",
+    ),
+)
+
+
+class Engine:
+    def __init__(
+        self,
+        network: Any,
+        tokenizer: Any,
+        template: ChatTemplate,
+        tuning: Tuning,
+        cache_bytes: int,
+        watch: Watch = UNWATCHED,
+    ) -> None:
+        self.network = network
+        ends = network.generation_config.eos_token_id
+        self.vocabulary = Vocabulary(tokenizer, template, ends if isinstance(ends, list) else [ends])
+        config = network.config.get_text_config()
+        self.context_length = _context_length(config, tokenizer)
+        choice = choose_reader(network, self.vocabulary.prompt(_SAMPLE, ""), tuning, cache_bytes, watch)
+        self.reader, self.passed_over = choice.reader, choice.passed_over
+        self._grammars = Grammars(self.vocabulary, config.vocab_size)
+        self._tuning = tuning
+
+    def answer(self, requests: Sequence[Request], watch: Watch) -> Iterator[tuple[int, Reply]]:
+        decodings = {}
+        for index, request in enumerate(requests):
+            watch.check()
+            decoding = Decoding(request, self.vocabulary, self.context_length)
+            if refusal := decoding.too_long():
+                yield index, refusal
+            else:
+                decodings[index] = decoding
+        for wave in self._waves(decodings):
+            steps = {
+                index: decodings[index].run(
+                    self._grammars, self._tuning, functools.partial(watch.on_text, index)
+                )
+                for index in wave
+            }
+            yield from self._advance(steps, watch)
+
+    def _waves(self, decodings: dict[int, Decoding]) -> Iterator[list[int]]:
+        """Sorted prompts are in depth-first order, so each shares the most with the one before."""
+        wave: list[int] = []
+        previous: Tokens = ()
+        size = 0
+        for index in sorted(decodings, key=lambda index: decodings[index].prompt):
+            prompt, own = decodings[index].prompt, decodings[index].own_tokens
+            size += len(prompt) - shared_length(previous, prompt) + own
+            if wave and (size > self.reader.token_room or len(wave) >= self.reader.request_room):
+                yield wave
+                wave, size = [], len(prompt) + own
+            wave.append(index)
+            previous = prompt
+        yield wave
+
+    def _advance(
+        self, steps: dict[int, Generator[Ask, Any, Reply]], watch: Watch
+    ) -> Iterator[tuple[int, Reply]]:
+        """Each round answers every unfinished request's next ask."""
+        results: Iterator[np.ndarray | None] = iter([None] * len(steps))
+        waiting = list(steps)
+        while waiting:
+            asks = {}
+            for index, rows in zip(waiting, results, strict=True):
+                try:
+                    asks[index] = steps[index].send(rows)
+                except StopIteration as finished:
+                    yield index, finished.value
+            waiting, results = list(asks), self._read(list(asks.values()), watch)
+
+    def _read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[np.ndarray]:
+        """Out of memory, carry on with smaller passes and a smaller cache."""
+        done = 0
+        while done < len(asks):
+            try:
+                for rows in self.reader.read(asks[done:], watch):
+                    done += 1
+                    yield rows
+            except (MemoryError, RuntimeError) as error:
+                if not (is_out_of_memory(error) and self.reader.shrink()):
+                    raise
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    words = ("out of memory", "can't allocate memory", "cannot allocate memory", "not enough memory")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(
+        w in str(error).lower() for w in words
+    )
+
+
+def _context_length(config: Any, tokenizer: Any) -> int:
+    rope = getattr(config, "rope_parameters", None) or {}
+    if rope.get("rope_type") == "longrope":
+        # Beyond this length such a model encodes every position differently, the cached ones too.
+        return int(rope["original_max_position_embeddings"])
+    return int(getattr(config, "max_position_embeddings", None) or min(tokenizer.model_max_length, 2**20))

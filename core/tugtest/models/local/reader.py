@@ -1,0 +1,55 @@
+"""The one thing that decoding needs from a network: next-token probabilities at given places."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from tugtest.models.base import Watch
+from tugtest.models.local.tokens import Tokens
+
+
+class Ask(NamedTuple):
+    """What follows `stem + tail`, for each tail?
+
+    The tails are sorted and hold every prefix of each other, so the first is empty.
+    """
+
+    stem: Tokens
+    tails: Sequence[Tokens] = ((),)
+
+    @classmethod
+    def along(cls, stem: Tokens, branches: Sequence[Tokens]) -> "Ask":
+        """Ask after the stem, and after each token of each branch."""
+        prefixes = {branch[:end] for branch in branches for end in range(1, len(branch) + 1)}
+        return cls(stem, [(), *sorted(prefixes)])
+
+    def branches(self) -> list[Tokens]:
+        """The tails that no other tail extends."""
+        following = [*self.tails[1:], ()]
+        return [tail for tail, after in zip(self.tails, following, strict=True) if len(after) <= len(tail)]
+
+
+class Reader(ABC):
+    # The engine path, as it is shown to the user.
+    path: ClassVar[str]
+    # How many distinct tokens, and how many requests, can be in progress without work being done twice.
+    token_room: int
+    request_room: int
+    # How many tokens have gone through the network.
+    computed = 0
+
+    @abstractmethod
+    def read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[np.ndarray]:
+        """For each ask in turn, float32 log-probabilities with a row for each tail.
+
+        Work is best shared when the asks are sorted.
+        """
+
+    def forget(self) -> None:  # noqa: B027
+        """Drop whatever is kept from earlier reads."""
+
+    def shrink(self) -> bool:
+        """Use less memory from now on, if that is possible."""
+        return False

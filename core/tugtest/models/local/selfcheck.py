@@ -1,0 +1,72 @@
+"""Choose the fastest engine path that gives this model's own answers on this device."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from tugtest.errors import ModelError
+from tugtest.models.base import UNWATCHED, Watch
+from tugtest.models.local.plain_readers import BatchReader, PrefixReader
+from tugtest.models.local.reader import Ask, Reader
+from tugtest.models.local.tokens import Tokens
+from tugtest.models.local.tree_reader import TreeReader, why_no_tree
+from tugtest.models.local.tuning import Tuning
+
+# Errors are relative to the spread of the log-probabilities. Rounding stays well under these.
+_TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.03, torch.bfloat16: 0.1}
+
+
+@dataclass(frozen=True)
+class Choice:
+    reader: Reader
+    # Why each faster path was not taken.
+    passed_over: dict[str, str]
+
+
+def choose_reader(
+    model: Any, sample: Tokens, tuning: Tuning, cache_bytes: int, watch: Watch = UNWATCHED
+) -> Choice:
+    """`sample` is some ordinary text, of 30 tokens or more."""
+    # Forks, branches, and a second call that goes on from the first one's cache.
+    stem, other, rest = sample[-30:-12], sample[-12:-6], sample[-6:]
+    calls = [
+        [Ask.along(stem + other, [rest[:2], rest[2:4]]), Ask(stem + rest)],
+        [Ask.along(stem + rest + other[:1], [other[1:3]])],
+    ]
+    plain = BatchReader(model, tuning)
+    expected = np.vstack(list(plain.read([ask for asks in calls for ask in asks], watch)))
+    if np.isnan(expected).any():
+        raise ModelError("The model's numbers overflow in this precision. Set TUGTEST_PRECISION=float32.")
+
+    makers: dict[str, Callable[[], Reader]] = {
+        TreeReader.path: lambda: TreeReader(model, tuning, cache_bytes),
+        PrefixReader.path: lambda: PrefixReader(model, tuning),
+    }
+    passed_over = {TreeReader.path: reason} if (reason := why_no_tree(model)) else {}
+    for path, make in makers.items():
+        if path in passed_over:
+            continue
+        watch.check()
+        try:
+            reader = make()
+            error = _relative_error(
+                np.vstack([rows for asks in calls for rows in reader.read(asks, UNWATCHED)]), expected
+            )
+        except Exception as failure:
+            # An architecture that doesn't suit a path can fail in any way at all.
+            passed_over[path] = f"the self-check failed with {type(failure).__name__}: {failure}"
+            continue
+        if error <= _TOLERANCE[model.dtype]:
+            reader.forget()
+            return Choice(reader, passed_over)
+        passed_over[path] = f"the self-check was off by {error:.1%}"
+    return Choice(plain, passed_over)
+
+
+def _relative_error(found: np.ndarray, expected: np.ndarray) -> float:
+    possible = (expected > -1e4).all(axis=0)
+    found, expected = found[:, possible], expected[:, possible]
+    return float(((found - expected).std(axis=1) / (expected.std(axis=1) + 1e-9)).max())

@@ -1,0 +1,158 @@
+"""The fast path: every distinct token is computed once, and kept for later calls while there is room."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from tugtest.models.base import UNWATCHED, Watch
+from tugtest.models.local.attention import IMPLEMENTATION, SlotStore, TreePass
+from tugtest.models.local.reader import Ask, Reader
+from tugtest.models.local.tree import Run, TokenTree
+from tugtest.models.local.tuning import Tuning
+
+_NO_PATH = np.zeros(0, dtype=np.int64)
+# Rows of logits at a time. Each is as long as the vocabulary.
+_MOST_ROWS = 256
+_SMALLEST = 16
+
+
+def why_no_tree(model: Any) -> str:
+    """What in the model's config rules out the tree, if anything."""
+    config = model.config.get_text_config()
+    others = set(getattr(config, "layer_types", None) or []) - {"full_attention", "sliding_attention"}
+    if others or getattr(model, "_is_stateful", False):
+        return f"it has {', '.join(sorted(others)) or 'recurrent'} layers"
+    if not model.is_backend_compatible():
+        return "its attention can't be replaced"
+    return ""
+
+
+class TreeReader(Reader):
+    path = "prefix tree"
+    request_room = 1024
+
+    def __init__(self, model: Any, tuning: Tuning, cache_bytes: int) -> None:
+        self._body = model.get_decoder()
+        self._head = model.get_output_embeddings()
+        self._config = self._body.config
+        self._device = model.device
+        self._tuning = tuning
+        # One token shows how much a slot takes, whatever the architecture.
+        self.token_room = 1
+        self.forget()
+        next(self.read([Ask((0,))], UNWATCHED))
+        self.token_room = max(_SMALLEST, cache_bytes // self._store.bytes_per_slot())
+        self.forget()
+
+    def forget(self) -> None:
+        self._tree = TokenTree(self.token_room)
+        self._store = SlotStore()
+
+    def shrink(self) -> bool:
+        if self._tuning.pass_tokens <= _SMALLEST:
+            return False
+        self._tuning = replace(self._tuning, pass_tokens=self._tuning.pass_tokens // 2)
+        self.token_room = max(_SMALLEST, self.token_room // 2)
+        self.forget()
+        return True
+
+    def read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[np.ndarray]:
+        waiting = deque(asks)
+        while waiting:
+            watch.check()
+            yield from self._read_some(waiting, watch)
+
+    @torch.inference_mode()
+    def _read_some(self, waiting: deque[Ask], watch: Watch) -> list[np.ndarray]:
+        """Answer as many asks from the front as fill a pass."""
+        runs: deque[Run] = deque()
+        wanted: list[list[int]] = []
+        self._tree.release()
+        try:
+            tokens = rows = 0
+            while waiting and tokens < self._tuning.pass_tokens and rows < _MOST_ROWS:
+                slots, count = self._place(waiting.popleft(), runs)
+                wanted.append(slots)
+                tokens, rows = tokens + count, rows + len(slots)
+            passes = max(1, tokens // self._tuning.pass_tokens)
+            while runs:
+                self._compute(runs, -(-tokens // passes), watch)
+        finally:
+            # After a cancel or a failure, the passes that were finished stay in the cache.
+            if runs:
+                self._tree.remove(np.concatenate([run.slots for run in runs]))
+        distinct, row_of = np.unique(np.concatenate(wanted), return_inverse=True)
+        logprobs = self._logprobs(distinct)
+        return [logprobs[own] for own in np.split(row_of, np.cumsum([len(slots) for slots in wanted])[:-1])]
+
+    def _place(self, ask: Ask, runs: deque[Run]) -> tuple[list[int], int]:
+        """Put an ask in the tree and its new tokens in `runs`. Gives each tail's slot and a count."""
+        count = 0
+
+        def extend(path: np.ndarray, tokens: Sequence[int]) -> np.ndarray:
+            nonlocal count
+            path, run = self._tree.extend(path, tokens)
+            if run:
+                runs.append(run)
+                count += len(run.tokens)
+            return path
+
+        stem = extend(_NO_PATH, ask.stem)
+        slot_of = {}
+        for branch in ask.branches():
+            slots = extend(stem, branch)[len(stem) - 1 :].tolist()
+            slot_of.update({branch[:end]: slot for end, slot in enumerate(slots)})
+        return [slot_of[tail] for tail in ask.tails], count
+
+    def _compute(self, runs: deque[Run], count: int, watch: Watch) -> None:
+        """Run the first `count` tokens through the network, and only then take them off `runs`."""
+        batch: list[Run] = []
+        rest = None
+        for run in runs:
+            if len(run.tokens) > count:
+                run, rest = run.split(count)
+            batch.append(run)
+            count -= len(run.tokens)
+            if not count:
+                break
+        self._forward(batch, watch)
+        for _ in batch:
+            runs.popleft()
+        if rest:
+            runs.appendleft(rest)
+
+    def _forward(self, runs: Sequence[Run], watch: Watch) -> None:
+        tokens = [token for run in runs for token in run.tokens]
+        positions = np.concatenate([run.positions for run in runs])
+        self._store.reserve(1 + max(int(run.slots.max()) for run in runs), self._tree.capacity)
+        tree_pass = TreePass(runs, self._store, self._tuning, self._device, watch)
+        own = self._config._attn_implementation
+        self._config._attn_implementation = IMPLEMENTATION
+        try:
+            output = self._body(
+                input_ids=torch.tensor([tokens], device=self._device),
+                position_ids=torch.from_numpy(positions)[None].to(self._device),
+                use_cache=False,
+                tree_pass=tree_pass,
+            )
+        finally:
+            self._config._attn_implementation = own
+        # With its last hidden state kept, any cached token can be read later without a pass.
+        self._store.write("hidden", tree_pass.slots, output.last_hidden_state[0])
+        self.computed += len(tokens)
+
+    def _logprobs(self, slots: np.ndarray) -> np.ndarray:
+        logits = self._head(self._store.tensors["hidden"][torch.from_numpy(slots).to(self._device)]).float()
+        # Cohere and Granite scale their logits, and Gemma caps them. The self-check catches anything else.
+        scale = (getattr(self._config, "logit_scale", None) or 1) / (
+            getattr(self._config, "logits_scaling", None) or 1
+        )
+        if scale != 1:
+            logits *= scale
+        if cap := getattr(self._config, "final_logit_softcapping", None):
+            logits = torch.tanh(logits / cap) * cap
+        return logits.log_softmax(dim=-1).cpu().numpy()
