@@ -44,9 +44,12 @@ class Table:
     def require(self, *names: str) -> str:
         if column := self.find(*names):
             return column
+        raise self.lacks(names[0])
+
+    def lacks(self, name: str) -> InputError:
         present = ", ".join(quoted(column, 30) for column in self.columns[:12])
         more = ", …" if len(self.columns) > 12 else ""
-        raise InputError(f'{self.name}: no column is named "{names[0]}". The columns are {present}{more}.')
+        return InputError(f'{self.name}: no column is named "{name}". The columns are {present}{more}.')
 
     def column(self, name: str) -> list[str]:
         return [row.cells[name] for row in self.rows]

@@ -1,0 +1,75 @@
+"""AVeriTeC in its upstream form. It doesn't say which answer supports a claim, so few claims are usable."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tugtest.sources.cells import read_tick
+from tugtest.sources.grids import cell_text
+from tugtest.tasks.base import Example
+from tugtest.tasks.checklist import Ticks
+from tugtest.tasks.claim import Claim, Question
+
+NAME = "AVeriTeC"
+
+MALFORMED = "the entry lacks its claim, questions or answers"
+OTHER_VERDICT = "the verdict is neither Supported nor Refuted"
+NOT_YES_NO = "a question has an answer other than Yes or No"
+DISAGREEING = "a question's answers disagree"
+UNKNOWN_SUPPORT = "refuted with several questions, so the supporting answers are unknown"
+
+_VERDICTS = {"supported": True, "refuted": False}
+
+
+def is_averitec(records: Sequence[Any]) -> bool:
+    return any("answers" in question for record in records for question in _objects(record, "questions"))
+
+
+def supporting_answers(answers: Ticks, verdict: bool | None) -> Ticks | None:
+    """What a verdict tells of the supporting answers. A refutation doesn't say which of several failed."""
+    if verdict:
+        return answers
+    return (not answers[0],) if verdict is False and len(answers) == 1 else None
+
+
+def read_claim(index: int, record: Any) -> Example[Any, Ticks]:
+    """The id is the claim's position from 0, as the data set's own tools number it."""
+    entry = record if isinstance(record, dict) else {}
+    name = cell_text(entry.get("claim_id", entry.get("id", index)))
+    verdict = _VERDICTS.get(cell_text(entry.get("label")).casefold())
+    questions = _objects(entry, "questions")
+    said = [{_yes_or_no(answer) for answer in _objects(question, "answers")} for question in questions]
+    texts = [cell_text(entry.get("claim")), *(cell_text(question.get("question")) for question in questions)]
+
+    def left_out(reason: str) -> Example[Any, Ticks]:
+        return Example(name, None, recorded=verdict, unusable=reason)
+
+    if verdict is None:
+        return left_out(OTHER_VERDICT)
+    if any(None in answers for answers in said):
+        return left_out(NOT_YES_NO)
+    if not (said and all(said) and all(texts) and len(questions) == len(entry["questions"])):
+        return left_out(MALFORMED)
+    if any(len(answers) > 1 for answers in said):
+        return left_out(DISAGREEING)
+    reference = tuple(True in answers for answers in said)
+    supporting = supporting_answers(reference, verdict)
+    if supporting is None:
+        return left_out(UNKNOWN_SUPPORT)
+    parts = map(Question, texts[1:], supporting, map(_evidence, questions))
+    return Example(name, Claim(texts[0], tuple(parts)), reference, verdict)
+
+
+def _objects(record: Any, key: str) -> list[dict[str, Any]]:
+    values = record.get(key) if isinstance(record, dict) else None
+    return [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
+
+
+def _yes_or_no(answer: Mapping[str, Any]) -> bool | None:
+    if cell_text(answer.get("answer_type", "Boolean")).casefold() != "boolean":
+        return None
+    return read_tick(cell_text(answer.get("answer")))
+
+
+def _evidence(question: Mapping[str, Any]) -> str:
+    passages = (cell_text(answer.get("boolean_explanation")) for answer in _objects(question, "answers"))
+    return " ".join(dict.fromkeys(passage for passage in passages if passage))

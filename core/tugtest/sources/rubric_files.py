@@ -1,0 +1,190 @@
+"""Sorting a teacher's files into sheets: answers, joined by id with their ticks and their list of items."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from tugtest.errors import InputError
+from tugtest.sources.cells import Unclear, key, read_tick
+from tugtest.sources.joining import join
+from tugtest.sources.layout import Material
+from tugtest.sources.people import is_private
+from tugtest.sources.rubric_columns import NAMES, named, read_points, split_weight
+from tugtest.sources.tables import Row, Table, list_places, parse_tables
+
+_ITEM_NAMES = ("item", "rubric item", "criterion", "criteria", "items")
+_WEIGHT_NAMES = ("weight", "points", "marks", "pts", "value", "score", "deduction")
+_EXPECTED = (*NAMES["id"][:-2], *NAMES["question"], *NAMES["answer"], "score", *_ITEM_NAMES, "weight")
+_WEIGHT_ROWS = {"point values", "points", "weight", "weights"}
+_SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "average", "mean", "class average", "median"}
+_SUMMARY_ROWS |= {"rubric numbers", "scoring method", "rubric type"}
+
+Part = TypeVar("Part")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A row for each answer."""
+
+    name: str
+    table: Table
+    # Weights from a list of items or from a row of point values, by item.
+    weights: Mapping[str, float] = field(default_factory=dict)
+    # The question, where it is the header of the answers.
+    question: str = ""
+    # Whether the ticks came in a file of their own, as grading tools export them.
+    exported: bool = False
+    # The places of answers that the file of ticks doesn't have.
+    ungraded: frozenset[str] = frozenset()
+
+
+def open_sheets(material: Material) -> tuple[list[Sheet], list[str]]:
+    """The sheets, and notes on the tables that are not part of any."""
+    tables = [
+        table
+        for name, data in material.files.items()
+        for table in parse_tables(data, name, _EXPECTED, keep_bad_rows=True)
+    ]
+    lists = [table for table in tables if _lists_items(table)]
+    rest = [_without_summaries(table) for table in tables if table not in lists]
+    if not rest:
+        raise InputError(f"{lists[0].name}: this is a list of items. Add the file with the answers.")
+    sheets = [sheet for sheet in rest if named(sheet.table, "answer") or _given_answer(sheet, material)]
+    others = [sheet for sheet in rest if sheet not in sheets]
+    ticks = [sheet for sheet in others if _has_ticks(sheet.table)]
+    if ticks:
+        headed = [found for sheet in others if sheet not in ticks and (found := _headed_by_question(sheet))]
+        sheets += headed
+    if not sheets:
+        # The user can still say which column has the answers.
+        return [replace(sheet, weights=_weights(lists, sheet, rest)) for sheet in rest], []
+    order = [sheet.name for sheet in rest]
+    sheets.sort(key=lambda sheet: order.index(sheet.name))
+    bare = [sheet for sheet in sheets if not _has_ticks(sheet.table)]
+    notes = [
+        f"{sheet.name}: passed over, as it has neither answers nor ticks."
+        for sheet in others
+        if sheet not in ticks and all(sheet.name != used.name for used in sheets)
+    ]
+    for marks in ticks:
+        answers = _partner(marks.name, {sheet.name: sheet for sheet in bare}, len(ticks) == 1)
+        if answers is None and bare:
+            raise InputError(
+                f"{marks.name}: these ticks have no file of answers. Give both files the same ending, "
+                'as in "answers Q1.csv" and "ticks Q1.csv".'
+            )
+        if answers is None:
+            notes.append(f'{marks.name}: passed over, as it has no column named "answer".')
+            continue
+        bare.remove(answers)
+        table, ungraded = join(answers.table, marks.table)
+        sheets[sheets.index(answers)] = Sheet(
+            table.name, table, marks.weights, answers.question, True, ungraded
+        )
+    return [replace(sheet, weights=_weights(lists, sheet, sheets)) for sheet in sheets], notes
+
+
+def _given_answer(sheet: Sheet, material: Material) -> bool:
+    roles = material.layout(sheet.name).roles
+    return any(role == "answer" and sheet.table.find(column) for column, role in roles.items())
+
+
+def _lists_items(table: Table) -> bool:
+    return bool(table.find(*_ITEM_NAMES)) and not named(table, "answer") and len(table.columns) < 6
+
+
+def _has_ticks(table: Table) -> bool:
+    known = {named(table, role) for role in NAMES}
+    for column in set(table.columns) - known:
+        cells = [cell for cell in table.column(column) if cell]
+        ticks = [read_tick(cell) is not None for cell in cells]
+        # An "Attempt" column of ones is not one of ticks.
+        telling = set(cells) != {"1"} and not all(cell.isdigit() and cell != "0" for cell in cells)
+        if cells and (split_weight(column)[1] is not None or telling) and sum(ticks) * 2 >= len(cells):
+            return True
+    return False
+
+
+def _headed_by_question(sheet: Sheet) -> Sheet | None:
+    """Answers under their question, as quiz tools export them: "416344: Why does...?"."""
+    table = sheet.table
+    texts = [column for column in table.columns[1:] if not is_private(column, table.column(column))]
+    if not texts:
+        return None
+    column = max(texts, key=lambda column: len(column) + sum(map(len, table.column(column))))
+    rename = {old: "answer" if old == column else old for old in table.columns}
+    rows = [replace(row, cells={rename[old]: cell for old, cell in row.cells.items()}) for row in table.rows]
+    question = re.sub(r"^(?:(?:(?:q|question|answer|response)[ .]*)*\d*\s*:\s+)+", "", column, flags=re.I)
+    renamed = replace(table, columns=tuple(rename.values()), rows=tuple(rows))
+    return replace(sheet, table=renamed, question=question)
+
+
+def _partner(name: str, candidates: Mapping[str, Part], alone: bool) -> Part | None:
+    """The only candidate, or the one whose name shares most words that the others lack."""
+    if alone and len(candidates) == 1:
+        return next(iter(candidates.values()))
+
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"\d+|[^\W\d_]+", re.sub(r"\.\w+(?= \[|$)", "", text).casefold()))
+
+    def numbers(text: str) -> set[str]:
+        return {word for word in words(text) if word.isdigit()}
+
+    shared = {
+        other: len(words(name) & words(other))
+        for other in candidates
+        if numbers(name) <= numbers(other) or numbers(other) <= numbers(name)
+    }
+    best = [other for other, count in shared.items() if count and count == max(shared.values())]
+    return candidates[best[0]] if len(best) == 1 else None
+
+
+def _without_summaries(table: Table) -> Sheet:
+    """Take out rows of totals, and a grading tool's row of point values."""
+    answer = named(table, "answer")
+    rows, passed, weights = [], [], {}
+    for row in table.rows:
+        first, label = next(((column, cell) for column, cell in row.cells.items() if cell), ("", ""))
+        label = key(label) if len(label) < 30 and not (answer and row.cells[answer]) else ""
+        if label in _WEIGHT_ROWS:
+            valued = [column for column, cell in row.cells.items() if cell and column != first]
+            score = named(table, "score")
+            weights = {column: _points(table, row, column) for column in valued if column != score}
+        elif label in _SUMMARY_ROWS:
+            passed.append(row.place)
+        else:
+            rows.append(row)
+    note = f"{table.name}, {list_places(passed)}: passed over, as it sums up the other rows."
+    notes = (*table.notes, note) if passed else table.notes
+    return Sheet(table.name, replace(table, rows=tuple(rows), notes=notes), weights)
+
+
+def _points(table: Table, row: Row, column: str) -> float:
+    try:
+        return read_points(row.cells[column], "," if "." not in row.cells[column] else ".")
+    except Unclear as fault:
+        raise InputError(f"{table.where(row, column)}: {fault}.") from None
+
+
+def _weights(lists: Sequence[Table], sheet: Sheet, sheets: Sequence[Sheet]) -> dict[str, float]:
+    """A single list of items serves every sheet; of several, each goes with the sheet of a like name."""
+    table = _partner(sheet.name, {table.name: table for table in lists}, alone=True)
+    if len(lists) > 1 and table is None:
+        raise InputError(f"{sheet.name}: which list of items is its own? Give both files the same ending.")
+    weights = dict(sheet.weights)
+    if table is None:
+        return weights
+    item, weight = table.require(*_ITEM_NAMES), table.find(*_WEIGHT_NAMES)
+    listed: dict[str, float] = {}
+    for row in table.rows:
+        text, bracketed = split_weight(row.cells[item])
+        if key(text) in _SUMMARY_ROWS:
+            continue
+        if row.problem or not text or text in listed:
+            cause = row.problem or ("the item is listed twice" if text else "the item is empty")
+            raise InputError(f"{table.where(row)}: {cause}.")
+        points = _points(table, row, weight) if weight and row.cells[weight] else bracketed
+        points = 1.0 if points is None else points
+        listed[text] = -abs(points) if key(weight or "") == "deduction" else points
+    return weights | listed
