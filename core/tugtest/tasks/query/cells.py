@@ -23,6 +23,9 @@ _CLOCK = re.compile(rf"{_TIME}(?: ?([ap])\.?m\b)?")
 _TOKEN = re.compile(
     rf"{_SIGN}(?=\.?\d)|(?<=\d) ?- ?(?=\d)|\d+(?::\d\d)+(?:\.\d+)?|{_DIGITS}|[^\W\d_]+|(?<=[^\W\d])[+#]+"
 )
+_CONTINENTAL = re.compile(
+    r"([-+ $€£]*)(\d+,\d\d?|\d{1,3}(?: \d{3})+(?:,\d+)?|\d{1,3}(?:\.\d{3})+,\d+)( ?[%€]?)"
+)
 # A longer run of digits is a code and no amount.
 _LONGEST_NUMBER = 40
 
@@ -82,7 +85,7 @@ def plain(text: str) -> str:
 @lru_cache(_REMEMBERED)
 def words(text: str) -> tuple[str, ...]:
     """Words and whole numbers, so that 5 is no part of 15, 1.5 or -5. Marks count if they stand alone."""
-    text = plain(text)
+    text = _english_number(plain(text))
     tokens = tuple(map(_standard, _TOKEN.findall(_join_marks(text))))
     if tokens[:1] == ("-",):
         return (f"-{tokens[1]}", *tokens[2:])
@@ -92,7 +95,7 @@ def words(text: str) -> tuple[str, ...]:
 @lru_cache(_REMEMBERED)
 def amount(text: str) -> Amount | None:
     """The date in a text; else its first time or number, after the = of a sum that is written out."""
-    text = plain(text)
+    text = _english_number(plain(text))
     if found_date := _date(text):
         return found_date
     before, _, after = text.rpartition("=")
@@ -119,6 +122,15 @@ def show_amount(number: Number) -> str:
     minutes, seconds = divmod(whole, 60)
     lead = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else str(minutes)
     return sign + _trimmed(f"{lead}:{seconds:02}.{hundredths:02}")
+
+
+def _english_number(text: str) -> str:
+    """A text that is only a number may be written 1,5 or 12 500 or 1.250,75."""
+    found = _CONTINENTAL.fullmatch(text)
+    if not found:
+        return text
+    before, digits, after = found.groups()
+    return before + re.sub("[ .]", "", digits).replace(",", ".") + after
 
 
 def _join_marks(text: str) -> str:

@@ -13,13 +13,15 @@ from tugtest.tasks.query.table import Table
 LONGEST_VALUE = 60
 
 _ORDERS = [name for name in RELATIONS if name not in EQUALITIES]
-_INSIDE = r"[^{};\x00-\x1f]"
+_MARKS = r"{};\x00-\x1f"
 
-# A value can't start with a quote, which would open an escape, nor spell all_rows, which is no value.
+# Text can't start with a quote, which would open an escape, nor have the l_ of all_rows, which is no value.
 _VALUES = rf"""
-text ::= [^{{}};"_\x00-\x20] [^{{}};_\x00-\x1f]{{0,{LONGEST_VALUE - 1}}}
+text ::= [^{_MARKS}" ] (char ([^{_MARKS}lL] char? rest | [lL] ([^{_MARKS}_] rest)?)?)?
+rest ::= char{{0,{LONGEST_VALUE - 4}}}
 number ::= "-"? [0-9] [0-9,.:]{{0,14}} (" " [a-z]{{1,8}} | "%")?
-amount ::= ([a-z$€£+-] [a-z .]{{0,10}})? [0-9] {_INSIDE}{{0,20}}
+amount ::= ([a-z$€£+-] [a-z .]{{0,10}})? [0-9] char{{0,20}}
+char ::= [^{_MARKS}]
 """
 
 
