@@ -36,6 +36,14 @@ class Options:
             raise InputError(f"'{key}' must be at least {least}, not {value}.")
         return value
 
+    def number(self, key: str, least: float, most: float) -> float | None:
+        value = self._take(key)
+        if value is None:
+            return None
+        if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
+            raise InputError(f"'{key}' must be a number from {least:g} to {most:g}, not {value!r}.")
+        return float(value)
+
     def refuse_the_rest(self) -> None:
         for key in sorted(self._given.keys() - self._read):
             close = get_close_matches(key, self._read, 1)
