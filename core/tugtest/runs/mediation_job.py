@@ -101,7 +101,7 @@ class MediationJob(Job):
                 self._examples = reword_examples(store, runner, self.task, self._examples)
 
     def describe(self, model: ModelInfo) -> dict[str, Any]:
-        guided = self.asking.for_model(model, self._options["decoding"]).guided
+        asking = self.asking.for_model(model, self._options["decoding"])
         prompts = self._options["prompts"]
         return {
             "task": self.task.name,
@@ -109,7 +109,8 @@ class MediationJob(Job):
             "answer_noun": self.task.answer_noun,
             "data": self.dataset.name,
             "settings": self._settings,
-            "decoding": "guided" if guided else "free",
+            "decoding": "guided" if asking.guided else "free",
+            "scored": asking.scored,
             "wording": dict(self.asking.options),
             "prompts": Path(prompts).name if prompts else None,
             "seed": self._options["seed"],

@@ -73,6 +73,14 @@ create table rewordings (
     primary key (original, source)
 );
 
+-- Examples typed on a Try page, as the JSON of their form, so that a URL can name one by its id.
+create table typed_examples (
+    id text primary key,
+    task text not null,
+    created text not null,
+    form text not null
+);
+
 -- Data that the user imported, as a JSON document.
 create table sets (
     name text primary key,

@@ -55,7 +55,7 @@ class Part:
         keys = self.store.query("select rowid from units where part = ? order by position, key", [self.id])
         for first in range(0, len(keys), _UNITS_AT_ONCE):
             wanted = json.dumps([key["rowid"] for key in keys[first : first + _UNITS_AT_ONCE]])
-            sql = "select rows from json_each(?) as wanted join units on units.rowid = value order by wanted.key"
+            sql = "select rows from json_each(?) as ids join units on units.rowid = value order by ids.key"
             for unit in self.store.query(sql, [wanted]):
                 yield from json.loads(unit["rows"])
 
