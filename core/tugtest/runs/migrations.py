@@ -95,3 +95,13 @@ create table sets (
 def m001_first_tables(db: Database) -> None:
     for statement in _FIRST_TABLES.split(";\n"):
         db.execute(statement)
+
+
+@migrations()
+def m002_reviews(db: Database) -> None:
+    # A teacher's ticks for one answer of a set, after checking a model's. `answer` is a digest.
+    db.execute(
+        """create table reviews (
+               data text not null, answer text not null, ticks text not null, primary key (data, answer)
+           )"""
+    )

@@ -1,0 +1,66 @@
+"""`tugtest data`."""
+
+from dataclasses import asdict
+
+import click
+from rich.table import Table
+
+from tugtest.cli import common
+from tugtest.runs.sets import delete_set, list_sets
+from tugtest.runs.store import Store
+from tugtest.sources.public import PUBLIC_SETS, PublicSet, find_public
+
+
+@click.group("data")
+def command() -> None:
+    """List, download and delete data sets."""
+
+
+@command.command("list")
+@common.json_option
+def list_command(as_json: bool) -> None:
+    """Show the public sets with their licences, and the sets saved on the Your data page."""
+    saved = list_sets(Store())
+    if as_json:
+        common.print_json({"public": list(map(_described, PUBLIC_SETS)), "saved": list(map(asdict, saved))})
+        return
+    table = Table("name", "for", "state", "licence", "source", box=None, pad_edge=False)
+    for public in PUBLIC_SETS:
+        state = "downloaded" if public.downloaded else "not downloaded"
+        table.add_row(public.name, public.kind, state, public.licence, f"{public.title}; {public.credit}")
+        for part, (title, _) in list(public.parts.items())[1:]:
+            if public.has(part):
+                table.add_row(part, public.kind, "downloaded", public.licence, title)
+    for each in saved:
+        table.add_row(each.name, each.kind, f"saved {each.created[:10]}", "", each.summary)
+    common.console().print(table, "\nDownload one with `tugtest data get NAME`; use it with `--data NAME`.")
+
+
+@command.command("get")
+@click.argument("name")
+def get_command(name: str) -> None:
+    """Download a public set from its pinned commit, and print its folder. Running it again resumes."""
+    from tugtest.cli.progress import ProgressDisplay
+    from tugtest.sources.download import download
+
+    public = find_public(name)
+    common.say(f"{public.title} ({public.credit}), from github.com/{public.repository}.")
+    common.say(f"Licence: {public.licence}.")
+    with ProgressDisplay() as display:
+        download(public, lambda _, done: display.on_status(f"Downloading {public.size}", done))
+    use = "tugtest audit loan" if public.kind == "cases" else f"tugtest run {public.kind}"
+    common.say(f"Downloaded and checked. Try: {use} --data {public.name}")
+    click.echo(public.folder)
+
+
+@command.command("delete")
+@click.argument("name")
+def delete_command(name: str) -> None:
+    """Delete a saved set, with its reviews. Its runs stay until `tugtest delete` removes them."""
+    delete_set(Store(), name)
+    common.say(f"Deleted the saved set '{name}'.")
+
+
+def _described(public: PublicSet) -> dict[str, object]:
+    keys = ("name", "title", "kind", "credit", "licence", "repository", "commit", "downloaded")
+    return {key: getattr(public, key) for key in keys} | {"parts": list(public.parts)}

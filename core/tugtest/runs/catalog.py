@@ -1,0 +1,97 @@
+"""What `--data` can name: a path, the samples, a downloaded public set or a saved set.
+
+A name outranks a path that is spelled the same, so that it means one thing in every working folder.
+"""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tugtest.errors import InputError
+from tugtest.paths import home
+from tugtest.runs.sets import SavedSet, list_sets, set_path
+from tugtest.runs.store import Store
+from tugtest.sources.dataset import Dataset
+from tugtest.sources.examples import SAMPLES, read_examples
+from tugtest.sources.public import PUBLIC_SETS, find_part
+from tugtest.tasks.base import Task
+
+# The kind of an audit's data. Every other kind is a mediation task's name.
+CASES = "cases"
+_BUILT_IN = ("rubric", "claim", "query", "proof")
+
+
+def available(kind: str) -> list[str]:
+    """The names that a page may offer for a task, or for CASES: samples, saved sets, public sets."""
+    saved = [each.name for each in _saved_sets() if each.kind == kind]
+    public = [part for each in PUBLIC_SETS if each.kind == kind for part in each.parts if each.has(part)]
+    return [*([] if kind == CASES else [SAMPLES]), *saved, *public]
+
+
+def title(name: str) -> str:
+    """An available name as a menu shows it."""
+    found = find_part(name)
+    return found[0].parts[found[1]][0] if found else "Samples (model-written)" if name == SAMPLES else name
+
+
+def version(name: str) -> str:
+    """Changes when a saved set is replaced, for caches that are keyed by a name."""
+    saved = _saved(name)
+    return saved.version if saved else ""
+
+
+def resolve(data: str) -> str:
+    """The form to keep in a run's options: a name as it is, and a path made absolute."""
+    if data == SAMPLES or _saved(data):
+        return data
+    return _downloaded(data) or str(locate(data).resolve())
+
+
+def locate(data: str) -> Path:
+    if saved := _saved(data):
+        return set_path(Store(), saved)
+    public = find_part(data)
+    if public and _downloaded(data):
+        return public[0].path(public[1])
+    path = Path(os.path.expanduser(data))  # noqa: PTH111 - pathlib raises for an unknown "~user"
+    if data and os.path.exists(path):  # noqa: PTH110 - pathlib raises for a name that is too long
+        return path
+    if public:
+        raise InputError(f"{public[0].title} is not downloaded yet. Run: tugtest data get {public[0].name}")
+    hint = "" if path.suffix or len(path.parts) > 1 else ", and no saved set has that name"
+    raise InputError(f"{data}: no such file or folder{hint}.")
+
+
+def load_dataset(task: Task[Any, Any], data: str | None) -> Dataset:
+    if data is None:
+        return read_examples(task, None)
+    saved, part = _saved(data), _downloaded(data)
+    public = find_part(data) if part else None
+    kind = saved.kind if saved else public[0].kind if public else task.name
+    if kind != task.name and task.name in _BUILT_IN:
+        use = "an audit" if kind == CASES else f"the {kind} task"
+        raise InputError(f"'{data}' is a set for {use}, not for the {task.name} task.")
+    dataset = read_examples(task, None if data == SAMPLES else locate(data))
+    if saved or part:
+        dataset = replace(dataset, name=title(data))
+    if (saved or part or data == SAMPLES) and Path(data).exists():
+        note = f"'{data}' is taken as a set's name. For the file or folder of that name, write ./{data}"
+        return replace(dataset, notes=(note, *dataset.notes))
+    return dataset
+
+
+def _saved_sets() -> list[SavedSet]:
+    # Looking for a set is no reason to make a store.
+    return list_sets(Store()) if home().is_dir() else []
+
+
+def _saved(data: str) -> SavedSet | None:
+    if "/" in data or data == SAMPLES:
+        return None
+    return next((saved for saved in _saved_sets() if saved.name == data), None)
+
+
+def _downloaded(data: str) -> str | None:
+    found = find_part(data)
+    return found[1] if found and found[0].has(found[1]) else None
