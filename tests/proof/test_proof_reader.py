@@ -67,7 +67,7 @@ def test_a_malformed_proof_stays_usable_and_is_pointed_out(tmp_path):
     (example,) = dataset.examples
     assert dataset.usable == [0]
     assert TASK.implied(example.input, example.reference, example.reference) is False
-    assert "line 1 (the hypothesis cites sent3, which does not exist)" in dataset.notes[0]
+    assert "(the hypothesis cites sent3, which does not exist)" in dataset.notes[0]
 
 
 @pytest.mark.parametrize(

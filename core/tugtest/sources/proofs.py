@@ -1,6 +1,5 @@
 """Proof problems: EntailmentBank's JSON lines, and the shorter form that the samples have."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from tugtest.errors import InputError
 from tugtest.sources.dataset import Dataset
+from tugtest.sources.files import clean, read_records
 from tugtest.tasks.base import Example, Rewording, Unreadable
 from tugtest.tasks.checklist import one_line
 from tugtest.tasks.proof.notation import canonical_name, parse_proof
@@ -44,32 +44,12 @@ def typed_example(hypothesis: str, premises: str, proof: str = "") -> Example[Pr
 
 
 def _records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object of a JSON-lines file, or of a JSON list, with its place."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a .jsonl file, such as task_1/dev.jsonl.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text: see byte {error.start}.") from error
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
-    if text.lstrip().startswith("["):
-        values = [(f"entry {number}", value) for number, value in enumerate(_decode(path, text, 1), 1)]
-    else:
-        lines = enumerate(text.split("\n"), 1)
-        values = [(f"line {number}", _decode(path, line, number)) for number, line in lines if line.strip()]
-    for place, value in values:
+    for place, value in read_records(path):
         if not isinstance(value, dict):
             raise InputError(f"{path}, {place}: expected a JSON object.")
         yield place, value
-
-
-def _decode(path: Path, text: str, first_line: int) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        place = f"line {first_line + error.lineno - 1}, column {error.colno}"
-        raise InputError(f"{path}, {place}: not valid JSON ({error.msg}).") from error
 
 
 def _public_name(records: list[dict[str, Any]]) -> str:
@@ -78,7 +58,7 @@ def _public_name(records: list[dict[str, Any]]) -> str:
 
 
 def _example(place: str, record: Mapping[str, Any]) -> Example[Any, Proof]:
-    name = place if record.get("id") in (None, "") else str(record["id"])
+    name = place if record.get("id") in (None, "") else clean(str(record["id"]))
     try:
         problem = Problem(_sentence(record.get("hypothesis"), "The hypothesis"), _premises(record))
         proof = _proof(problem, record.get("proof"))
@@ -91,9 +71,9 @@ def _example(place: str, record: Mapping[str, Any]) -> Example[Any, Proof]:
 
 
 def _sentence(value: object, what: str) -> str:
-    if not isinstance(value, str) or not value.strip():
+    if not isinstance(value, str) or not clean(value):
         raise _Unusable(f"{what} is {'not text' if value and not isinstance(value, str) else 'missing'}.")
-    return one_line(value)
+    return one_line(clean(value))
 
 
 def _premises(record: Mapping[str, Any]) -> tuple[Premise, ...]:
@@ -140,7 +120,7 @@ def _proof(problem: Problem, text: object) -> Proof | None:
     if not text or not text.strip():
         return None
     try:
-        return parse_proof(problem, text).structure
+        return parse_proof(problem, clean(text)).structure
     except Unreadable as reason:
         raise _Unusable(f"The proof can't be read. {reason}") from reason
 
