@@ -1,0 +1,1 @@
+"""Private: an editor for directed acyclic graphs, by mouse and by keyboard."""
