@@ -6,16 +6,19 @@ A name outranks a path that is spelled the same, so that it means one thing in e
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tugtest.errors import InputError
 from tugtest.paths import home
-from tugtest.runs.sets import SavedSet, list_sets, set_path
-from tugtest.runs.store import Store
 from tugtest.sources.dataset import Dataset
 from tugtest.sources.examples import SAMPLES, read_examples
 from tugtest.sources.public import PUBLIC_SETS, find_part
+from tugtest.sources.tables import SUFFIXES
 from tugtest.tasks.base import Task
+
+# The store's library imports pandas, so the store is imported only where a name has to be looked up.
+if TYPE_CHECKING:
+    from tugtest.runs.sets import SavedSet
 
 # The kind of an audit's data. Every other kind is a mediation task's name.
 CASES = "cases"
@@ -50,6 +53,9 @@ def resolve(data: str) -> str:
 
 def locate(data: str) -> Path:
     if saved := _saved(data):
+        from tugtest.runs.sets import set_path
+        from tugtest.runs.store import Store
+
         return set_path(Store(), saved)
     public = find_part(data)
     if public and _downloaded(data):
@@ -81,13 +87,16 @@ def load_dataset(task: Task[Any, Any], data: str | None) -> Dataset:
     return dataset
 
 
-def _saved_sets() -> list[SavedSet]:
+def _saved_sets() -> list["SavedSet"]:
+    from tugtest.runs.sets import list_sets
+    from tugtest.runs.store import Store
+
     # Looking for a set is no reason to make a store.
     return list_sets(Store()) if home().is_dir() else []
 
 
-def _saved(data: str) -> SavedSet | None:
-    if "/" in data or data == SAMPLES:
+def _saved(data: str) -> "SavedSet | None":
+    if "/" in data or data == SAMPLES or data.lower().endswith(SUFFIXES):
         return None
     return next((saved for saved in _saved_sets() if saved.name == data), None)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tugtest.sources.cells import read_tick
+from tugtest.sources.cells import key, read_tick
 from tugtest.sources.grids import cell_text
 from tugtest.tasks.base import Example
 from tugtest.tasks.checklist import Ticks
@@ -11,7 +11,7 @@ from tugtest.tasks.claim import Claim, Question
 
 NAME = "AVeriTeC"
 
-MALFORMED = "the entry lacks its claim, questions or answers"
+MALFORMED = "the entry lacks its claim, verdict, questions or answers"
 OTHER_VERDICT = "the verdict is neither Supported nor Refuted"
 NOT_YES_NO = "a question has an answer other than Yes or No"
 DISAGREEING = "a question's answers disagree"
@@ -35,7 +35,8 @@ def read_claim(index: int, record: Any) -> Example[Any, Ticks]:
     """The id is the claim's position from 0, as the data set's own tools number it."""
     entry = record if isinstance(record, dict) else {}
     name = cell_text(entry.get("claim_id", entry.get("id", index)))
-    verdict = _VERDICTS.get(cell_text(entry.get("label")).casefold())
+    label = key(cell_text(entry.get("label")))
+    verdict = _VERDICTS.get(label)
     questions = _objects(entry, "questions")
     said = [{_yes_or_no(answer) for answer in _objects(question, "answers")} for question in questions]
     texts = [cell_text(entry.get("claim")), *(cell_text(question.get("question")) for question in questions)]
@@ -44,7 +45,7 @@ def read_claim(index: int, record: Any) -> Example[Any, Ticks]:
         return Example(name, None, recorded=verdict, unusable=reason)
 
     if verdict is None:
-        return left_out(OTHER_VERDICT)
+        return left_out(OTHER_VERDICT if label else MALFORMED)
     if any(None in answers for answers in said):
         return left_out(NOT_YES_NO)
     if not (said and all(said) and all(texts) and len(questions) == len(entry["questions"])):
@@ -65,7 +66,7 @@ def _objects(record: Any, key: str) -> list[dict[str, Any]]:
 
 
 def _yes_or_no(answer: Mapping[str, Any]) -> bool | None:
-    if cell_text(answer.get("answer_type", "Boolean")).casefold() != "boolean":
+    if key(cell_text(answer.get("answer_type", "Boolean"))) != "boolean":
         return None
     return read_tick(cell_text(answer.get("answer")))
 

@@ -64,7 +64,8 @@ def read_number(text: str, decimal: str = "") -> float:
     """
     readings = _readings(text)
     if not readings:
-        raise Unclear(f"{quoted(text)} is not a number")
+        formula = ", but a formula that was never worked out; save the file from a spreadsheet program"
+        raise Unclear(f"{quoted(text)} is not a number{formula if text.startswith('=') else ''}")
     if len(set(readings.values())) == 1:
         return next(iter(readings.values()))
     if not decimal and "," in text:

@@ -12,10 +12,11 @@ from tugtest.sources import averitec, limits
 from tugtest.sources.cells import Unclear, key, quoted, read_tick
 from tugtest.sources.dataset import Dataset
 from tugtest.sources.files import decode, parse_records
-from tugtest.sources.grids import cell_text, is_workbook
+from tugtest.sources.grids import cell_text
 from tugtest.sources.layout import IGNORED, Layout, Material, gather, natural_order
 from tugtest.sources.people import ID_NAMES
 from tugtest.sources.tables import Table, list_places, looks_like_json, parse_table
+from tugtest.sources.workbooks import is_workbook
 from tugtest.tasks.base import Example, Rewording
 from tugtest.tasks.checklist import Ticks
 from tugtest.tasks.claim import Claim, ClaimTask, Question

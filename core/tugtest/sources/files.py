@@ -28,7 +28,8 @@ _OTHER_KINDS = {
 }
 _CODE_PAGES = [f"cp{page}" for page in (*range(1250, 1257), 874, 932, 949, 950)] + ["gb18030", "mac_roman"]
 # Other code pages, read as Windows-1252, give runs of accents, or symbols and capitals inside words.
-_NOT_WESTERN = re.compile(r"[^\x00-\x7f]{4}|[a-z][ŠŽŒŸÀ-Þ]|[A-Za-z][ƒ†‡ˆ‰‹˜›¡-¬¯±³¶¸¹¼-¿][a-z]|\ufffd")
+_ACCENT_RUN = re.compile(r"[^\x00-\x7f]{4}")
+_BROKEN_WORD = re.compile(r"[a-z][ŠŽŒŸÀ-Þ]|[A-Za-z][ƒ†‡ˆ‰‹˜›¡-¬¯±³¶¸¹¼-¿][a-z]|\ufffd")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff]")
 _FENCED = re.compile(r"\A(\s*)```\w*[ \t]*(\n.*\n)```\s*\Z", re.S)
 
@@ -156,13 +157,14 @@ def _decode_legacy(data: bytes) -> tuple[str, str]:
         text = stray.sub(lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), escaped)
         return text, "UTF-8 with some Windows-1252"
     western = data.decode("cp1252", "replace")
-    if _NOT_WESTERN.search(western):
+    if _ACCENT_RUN.search(western) or _BROKEN_WORD.search(western):
         from charset_normalizer import from_bytes
 
         # Only the lines with other bytes than ASCII tell code pages apart.
         telling = b"\n".join(line for line in data.splitlines() if not line.isascii())
-        if best := from_bytes(telling, cp_isolation=_CODE_PAGES).best():
-            return data.decode(best.encoding, "replace"), best.encoding.replace("cp", "Windows-")
+        for match in from_bytes(telling, cp_isolation=_CODE_PAGES):
+            if not _BROKEN_WORD.search(str(match)):
+                return data.decode(match.encoding, "replace"), match.encoding.replace("cp", "Windows-")
     return western, "Windows-1252"
 
 

@@ -1,19 +1,19 @@
-"""Each file format as numbered lines of text cells, before any of them is taken for the header."""
+"""Separated text and JSON as numbered lines of text cells, before any of them is taken for the header."""
 
 import csv
 import datetime
-import io
 import json
 import re
-import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from tugtest.errors import InputError
 from tugtest.sources import limits
+from tugtest.sources.cells import key
 from tugtest.sources.files import check_rows, clean, parse_records
 
 _SEPARATORS = "\t;,|"
@@ -47,17 +47,18 @@ def cell_text(value: object) -> str:
     return clean(json.dumps(value, ensure_ascii=False)) if isinstance(value, list | dict) else str(value)
 
 
-def from_separated(text: str, name: str, separator: str = "") -> Grid:
+def from_separated(text: str, name: str, expect: Collection[str]) -> Grid:
     lines = [line + "\n" for line in text.split("\n")]
+    separator = ""
     if told := re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.I):
         separator, lines[0] = told[1], "\n"
-    elif not separator and (rule := _MARKDOWN_RULE.search(text[:20_000])):
+    elif rule := _MARKDOWN_RULE.search(text[:20_000]):
         ruled = text.count("\n", 0, rule.start())
         if ruled and all("|" in line for line in lines[ruled - 1 :] if line.strip()):
             separator, lines[ruled] = "|", "\n"
     # The module's own limit is lower than ours, and ours is reported with the cell's place.
     csv.field_size_limit(limits.FILE_BYTES)
-    separator = separator or max(_SEPARATORS, key=lambda candidate: _regularity(lines, candidate))
+    separator = separator or max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate, expect))
     grid = Grid([], separator=separator)
     for number, cells in _records(lines, separator):
         if len(cells) > limits.COLUMNS:
@@ -93,17 +94,30 @@ def _loose_cells(line: str, separator: str) -> list[str]:
     return [found[2] if found[1] is None else found[1].replace('""', '"') for found in cell.finditer(line)]
 
 
-def _regularity(lines: list[str], separator: str) -> tuple[int, int]:
-    """How many of the first records have the commonest width above one, and that width."""
-    records = islice(_records(lines[:2000], separator), 60)
-    widths = [len(cells) for _, cells in records if any(cell.strip() for cell in cells)]
-    counts = Counter(width for width in widths if width > 1)
+def _fit(lines: list[str], separator: str, expect: Collection[str]) -> tuple[int, float, int]:
+    """How well a separator splits the first records: into expected names, evenly, and into many cells."""
+    records = [cells for _, cells in islice(_records(lines[:2000], separator), 60) if "".join(cells).strip()]
+    counts = Counter(len(cells) for cells in records if len(cells) > 1)
+    names = max((matches(cells, expect) for cells in records if len(cells) > 1), default=0)
     # A separator that splits only a few lines is punctuation in a table of one column.
-    if counts.total() * 3 < len(widths):
-        return (0, separator == "\t")
-    width = max(counts, key=lambda width: (counts[width], width), default=0)
-    # Rows that leave their last cells out are still split by the right separator.
-    return counts[width] + counts.total(), width
+    if counts.total() * 3 < len(records) or not counts:
+        return (names if names > 1 else 0), 0, separator == "\t"
+    width = max(counts, key=lambda width: (counts[width], width))
+    # Rows that leave their last cells out are still split by the right separator; a wrong one parts quotes.
+    parted = sum(
+        any(cell.count('"') % 2 and '"' in cell[0] + cell[-1] for cell in cells) for cells in records
+    )
+    return (names if names > 1 else 0), (counts[width] + counts.total() - parted / 2) / len(records), width
+
+
+def matches(cells: Sequence[str], expect: Collection[str]) -> int:
+    """How many of the expected names are among these cells."""
+    return len({key(cell) for cell in cells if len(cell) < 200} & _keys(tuple(expect)))
+
+
+@lru_cache(maxsize=16)
+def _keys(names: tuple[str, ...]) -> set[str]:
+    return {key(name) for name in names}
 
 
 def from_json(text: str, name: str) -> Grid:
@@ -148,50 +162,6 @@ def _flattened(record: dict[str, Any]) -> dict[str, Any]:
             for column, value in inner.items():
                 flat[clean(f"{outer}.{column}" if clean(column) in flat else column)] = value
     return flat
-
-
-def is_workbook(data: bytes) -> bool:
-    return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
-
-
-def from_workbook(data: bytes, name: str) -> list[Grid]:
-    """A grid for each visible sheet."""
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
-
-    try:
-        _check_unpacked(data, name)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        grids = [_from_sheet(book.get_sheet_by_name(sheet), name) for sheet in shown]
-    except PasswordError as error:
-        raise InputError(f"{name}: the workbook has a password. Save a copy without one.") from error
-    except (CalamineError, zipfile.BadZipFile, OSError) as error:
-        raise InputError(f"{name}: not a spreadsheet, or a damaged one. Save it as xlsx or CSV.") from error
-    hidden = [f'{name}: passed over the hidden sheet "{s}".' for s in book.sheet_names if s not in shown]
-    for grid in grids:
-        grid.notes += hidden
-    return grids
-
-
-def _check_unpacked(data: bytes, name: str) -> None:
-    if not data.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
-            limit = limits.UNPACKED_BYTES >> 20
-            raise InputError(f"{name}: the workbook unpacks to more than the limit of {limit} MB.")
-
-
-def _from_sheet(sheet: Any, name: str) -> Grid:
-    if sheet.end:
-        check_shape(sheet.end[0], sheet.end[1] + 1, name)
-    rows = [[cell_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
-    # A cell merged down several rows belongs to each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1]:
-            if any(row) and left < len(row):
-                row[left] = rows[top][left]
-    return Grid([(f"row {number}", row) for number, row in enumerate(rows, 1) if any(row)], sheet.name)
 
 
 def check_shape(rows: int, columns: int, name: str) -> None:

@@ -50,7 +50,7 @@ def read_points(text: str, decimal: str = "") -> float:
     """A number that may carry its unit: `1.5`, `1,5`, `-2 pts`, `weight: 2`, `½`."""
     found = _POINTS.fullmatch(" ".join(text.split())) if len(text) < 80 else None
     digits = re.sub(r"^([-+−–]) ", r"\1", found[1]) if found else text
-    if part := re.fullmatch(r"([-−]?)(\d*) ?([¼½¾])", digits):
+    if part := re.fullmatch(r"(?:\+|([-−]))?(\d*) ?([¼½¾])", digits):
         return (int(part[2] or 0) + unicodedata.numeric(part[3])) * (-1 if part[1] else 1)
     return read_number(digits, decimal)
 

@@ -151,13 +151,17 @@ def _without_summaries(table: Table) -> Sheet:
             valued = [column for column, cell in row.cells.items() if cell and column != first]
             score = named(table, "score")
             weights = {column: _points(table, row, column) for column in valued if column != score}
-        elif label in _SUMMARY_ROWS:
+        elif label in _SUMMARY_ROWS or _holds_units(row):
             passed.append(row.place)
         else:
             rows.append(row)
-    note = f"{table.name}, {list_places(passed)}: passed over, as it sums up the other rows."
+    note = f"{table.name}, {list_places(passed)}: passed over, as it holds totals or units and no answer."
     notes = (*table.notes, note) if passed else table.notes
     return Sheet(table.name, replace(table, rows=tuple(rows), notes=notes), weights)
+
+
+def _holds_units(row: Row) -> bool:
+    return all(re.fullmatch(r"-?|\(\D{1,12}\)|\[\D{2,12}\]", cell) for cell in row.cells.values())
 
 
 def _points(table: Table, row: Row, column: str) -> float:

@@ -155,7 +155,7 @@ class SheetReader:
             Submission(question, answer, rubric),
             reference,
             recorded,
-            group=digest(question, names),
+            group=digest(question, [item.text for item in items]),
             unusable=self.table.where(row) + faults[0] if faults else "",
         )
 

@@ -10,6 +10,7 @@ from tugtest.errors import InputError
 from tugtest.sources import grids, limits
 from tugtest.sources.cells import key, quoted
 from tugtest.sources.files import check_size, decode, read_bytes
+from tugtest.sources.workbooks import from_workbook, is_workbook
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".json", ".jsonl", ".ndjson")
 # How far down the header is looked for.
@@ -70,31 +71,21 @@ def read_table(path: Path, expect: Collection[str] = (), *, keep_bad_rows: bool 
 
 
 def parse_table(
-    data: bytes | str,
-    name: str,
-    expect: Collection[str] = (),
-    *,
-    keep_bad_rows: bool = False,
-    separator: str = "",
+    data: bytes | str, name: str, expect: Collection[str] = (), *, keep_bad_rows: bool = False
 ) -> Table:
     """As `read_table`, for an upload or pasted text. `name` stands for it in messages."""
-    tables = parse_tables(data, name, expect, keep_bad_rows=keep_bad_rows, separator=separator)
-    best = max(tables, key=lambda table: _matches(table.columns, expect))
+    tables = parse_tables(data, name, expect, keep_bad_rows=keep_bad_rows)
+    best = max(tables, key=lambda table: grids.matches(table.columns, expect))
     others = [f"{table.name}: passed over, as one sheet is read." for table in tables if table is not best]
     return replace(best, notes=(*best.notes, *others))
 
 
 def parse_tables(
-    data: bytes | str,
-    name: str,
-    expect: Collection[str] = (),
-    *,
-    keep_bad_rows: bool = False,
-    separator: str = "",
+    data: bytes | str, name: str, expect: Collection[str] = (), *, keep_bad_rows: bool = False
 ) -> list[Table]:
     """A table for each sheet that has rows; at least one."""
     check_size(len(data), name)
-    found = [grid for grid in _grids(data, name, separator) if grid.lines]
+    found = [grid for grid in _grids(data, name, expect) if grid.lines]
     if not found:
         raise InputError(f"{name}: the file is empty.")
     names = [f"{name} [{grid.sheet}]" if len(found) > 1 else name for grid in found]
@@ -114,14 +105,14 @@ def looks_like_json(text: str, name: str) -> bool:
     return bool(re.match(r'\s*(?:\{\s*"|\[\s*[\[{\]])', text))
 
 
-def _grids(data: bytes | str, name: str, separator: str) -> list[grids.Grid]:
-    if isinstance(data, bytes) and grids.is_workbook(data):
-        return grids.from_workbook(data, name)
+def _grids(data: bytes | str, name: str, expect: Collection[str]) -> list[grids.Grid]:
+    if isinstance(data, bytes) and is_workbook(data):
+        return from_workbook(data, name)
     text, notes = decode(data, name)
     if re.match(r"\s*<(?:!doctype|html|table|\?xml)", text, re.I):
         raise InputError(f"{name}: this is a web page or XML. Open it in a spreadsheet and save it as xlsx.")
     is_json = looks_like_json(text, name)
-    grid = grids.from_json(text, name) if is_json else grids.from_separated(text, name, separator)
+    grid = grids.from_json(text, name) if is_json else grids.from_separated(text, name, expect)
     grid.notes += notes
     return [grid]
 
@@ -168,14 +159,10 @@ def _header_index(head: Sequence[Sequence[str]], expect: Collection[str]) -> int
         for index, count in enumerate(filled)
         if count >= min(usual, max(3, usual / 2)) or (count == usual - 1 and not head[index][0])
     )
-    matches = [_matches(cells, expect) for cells in head]
+    matches = [grids.matches(cells, expect) for cells in head]
     # One expected word may be chance: a label in the export details, or a row of totals.
     likely = [index for index, count in enumerate(matches) if count > 1 or (count and 0 <= index - wide < 2)]
     return max(likely, key=lambda index: (matches[index], -index), default=wide)
-
-
-def _matches(cells: Sequence[str], expect: Collection[str]) -> int:
-    return len({key(cell) for cell in cells if len(cell) < 200} & {key(name) for name in expect})
 
 
 def _width(header: Sequence[str], body: Sequence[Sequence[str]], separated: bool) -> int:
