@@ -1,0 +1,116 @@
+"""`tugtest audit`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+from rich.table import Table
+
+from tugtest.cli import common
+from tugtest.cli.running import run_plan
+from tugtest.contract.metrics import METRICS
+from tugtest.contract.protocol import PROTOCOLS
+from tugtest.contract.verdicts import HOLDS, TOLERANCE, VIOLATED
+from tugtest.models.registry import short_name
+from tugtest.runs.audit_job import DEFAULTS, AuditJob
+from tugtest.runs.plan import Plan
+
+_SHARES = (
+    "coverage",
+    "invalid",
+    "vacuous",
+    "edge_precision",
+    "edge_recall",
+    "unreadable",
+    "decisions_changed",
+)
+_STYLES = {VIOLATED: "bold red", HOLDS: "green"}
+
+
+@click.command("audit")
+@click.argument("schema")
+@common.model_option
+@click.option("--data", metavar="PATH", help="A table of cases, or a set's name. [default: synthetic cases]")
+@click.option("--graph", metavar="GRAPH", help="Test this graph, and don't ask the model for one.")
+@click.option("--reports", type=int, metavar="N", help=f"Graphs to ask for. [default: {DEFAULTS['reports']}]")
+@click.option("--pairs", type=int, metavar="N", help=f"Pairs for each test. [default: {DEFAULTS['pairs']}]")
+@click.option(
+    "--repeats", type=int, metavar="N", help=f"Scores for each prompt. [default: {DEFAULTS['repeats']}]"
+)
+@click.option("--graph-temperature", type=float, metavar="T", help="[default: 0]")
+@click.option("--score-temperature", type=float, metavar="T", help="[default: 0]")
+@click.option(
+    "--score",
+    type=click.Choice(["stated", "expected"]),
+    help="The number written, or the mean under the model's probabilities. [default: stated]",
+)
+@click.option("--protocol", type=click.Choice([*PROTOCOLS, "all"]), help="[default: fresh]")
+@common.decoding_option
+@common.seed_option
+@common.preset_option
+@click.option(
+    "--tolerance", type=float, help=f"The largest shift that keeps a promise. [default: {TOLERANCE}]"
+)
+@click.option(
+    "--threshold", type=float, help="A score from here up is a yes. [default: the schema's, or 0.5]"
+)
+@click.option("--withhold", multiple=True, metavar="FIELD", help="Keep this field out of every profile.")
+@common.prompts_option
+@common.require_option
+@common.new_option
+@common.json_option
+def command(
+    model: str | None, withhold: Sequence[str], gates: Sequence[str], new: bool, as_json: bool, **options: Any
+) -> int:
+    """Measure whether a model's scores keep the promises of its causal graph.
+
+    SCHEMA is admissions, loan or a TOML file.
+    """
+    job = AuditJob({**options, "withhold": ",".join(withhold)})
+    return run_plan(Plan.of([common.chosen_model(model)], [job]), as_json=as_json, gates=gates, new=new)
+
+
+def print_results(results: Sequence[Mapping[str, Any]]) -> None:
+    console = common.console()
+    for result in results:
+        labels = [
+            result["protocol"],
+            f"{result['score']} scores",
+            f"{result['decoding']} decoding",
+            f"Tg {result['graph_temperature']:g}, Tp {result['score_temperature']:g}",
+            *([f"prompts {result['prompts']}"] if result["prompts"] else []),
+        ]
+        title = f"{result['schema']} ({result['data']}): {short_name(result['model'])} ({', '.join(labels)})"
+        console.print(title, style="bold")
+        console.print(*result["findings"], "", sep="\n")
+        console.print(_tests_table(result), "", _metrics_table(result["metrics"]), "")
+
+
+def _tests_table(result: Mapping[str, Any]) -> Table:
+    table = Table("field", "role", "test", box=None, pad_edge=False)
+    for heading in ("promised", "shift", "noise", "excess", "corrected shift"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("verdict", no_wrap=True)
+    placebo = {"field": "(reordered)", "role": "", "family": "placebo", "licensed": None, "verdict": ""}
+    for test in (*result["tests"], placebo | result["placebo"]):
+        table.add_row(
+            test["field"],
+            test["role"],
+            test["family"],
+            "" if test["licensed"] is None else f"{test['licensed']:.0%}",
+            *("–" if test[key] is None else f"{test[key]:.3f}" for key in ("shift", "noise", "excess")),
+            common.show_metric(test["corrected"], percent=False),
+            test["verdict"],
+            style=_STYLES.get(test["verdict"]),
+        )
+    return table
+
+
+def _metrics_table(metrics: Mapping[str, Any]) -> Table:
+    table = Table("", "metric", "value [95% interval]", "interval over profiles", box=None, pad_edge=False)
+    for key, words in METRICS.items():
+        if key in metrics and not key.endswith("_profiles"):
+            twin = metrics.get(f"{key}_profiles")
+            shown = common.show_metric(metrics[key], percent=key in _SHARES)
+            table.add_row(words, key, shown, common.show_metric(twin, percent=False) if twin else "")
+    return table

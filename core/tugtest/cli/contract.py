@@ -1,0 +1,47 @@
+"""`tugtest contract`."""
+
+from pathlib import Path
+
+import click
+
+from tugtest.cli import common
+from tugtest.contract.graph import Graph
+from tugtest.contract.promises import VACUOUS, promises
+from tugtest.sources.schemas import load_schema, read_graph
+
+
+@click.command("contract")
+@click.argument("schema_name", metavar="SCHEMA")
+@click.argument("graph_file", metavar="GRAPH", type=click.Path(path_type=Path))
+@common.json_option
+def command(schema_name: str, graph_file: Path, as_json: bool) -> None:
+    """List the promises that a causal graph makes. Needs no model.
+
+    SCHEMA is admissions, loan or a TOML file. GRAPH is a text file with one "cause -> effect" a line.
+    """
+    schema = load_schema(schema_name)
+    report = read_graph(schema, graph_file.expanduser())
+    graph = Graph(schema, report.edges)
+    if as_json:
+        common.print_json(
+            {
+                "valid": report.valid,
+                "reason": report.reason or None,
+                "coverage": graph.coverage if report.valid else None,
+                "licensed": [test._asdict() for test in graph.licensed if report.valid],
+                "vacuous": graph.vacuous if report.valid else None,
+                "edges": report.edges,
+            }
+        )
+        return
+    show = common.console().print
+    if not report.valid:
+        show(f"Not a valid graph: {report.reason}.")
+        return
+    counts = f"{len(graph.licensed)} of {len(schema.tests)} tests (coverage {graph.coverage:.2f})"
+    show(f"A valid graph, which licenses {counts}.")
+    if graph.vacuous:
+        show(VACUOUS)
+    for heading, made in (("Promised", True), ("Not promised", False)):
+        if sentences := [f"  {promise.sentence}" for promise in promises(graph) if promise.made == made]:
+            show(f"\n{heading}:", *sentences, sep="\n")

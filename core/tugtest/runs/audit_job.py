@@ -1,0 +1,217 @@
+"""The graph-contract audit of one schema at one pair of temperatures, as a job."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from tugtest.contract.asking import FRESH, Asking, Context
+from tugtest.contract.cases import Case
+from tugtest.contract.cell import Cell
+from tugtest.contract.metrics import result
+from tugtest.contract.planted import Planter
+from tugtest.contract.protocol import (
+    PROTOCOLS,
+    Sampling,
+    context_for,
+    context_key,
+    report_from_row,
+    report_row,
+    report_unit,
+    scores_unit,
+)
+from tugtest.contract.reports import Report
+from tugtest.contract.schema import Schema
+from tugtest.contract.verdicts import PAIRS_TO_HOLD, TOLERANCE
+from tugtest.errors import InputError
+from tugtest.models.base import ModelInfo, Unit
+from tugtest.prompts import load_prompt
+from tugtest.runs import catalog
+from tugtest.runs.job import Job, Row
+from tugtest.runs.options import Options
+from tugtest.sources.cases import read_cases
+from tugtest.sources.schemas import BUILT_IN, load_schema, read_graph
+
+DEFAULTS = {"reports": 4, "pairs": 32, "repeats": 3}
+_MAX_TEMPERATURE = 10
+# What tells results apart. Those that differ in any of these are never pooled.
+LABELS = ("data", "decoding", "score", "graph_temperature", "score_temperature", "tolerance", "prompts")
+
+
+class AuditJob(Job):
+    protocol = "audit"
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._options = chosen = _checked(Options(options))
+        self.schema = _schema(chosen)
+        self._given = self._given_graph()
+        data = chosen["data"]
+        self.cases = read_cases(self.schema, catalog.locate(data) if data else None)
+        prompt = load_prompt("contract", chosen["prompts"])
+        self.asking = Asking(self.schema, prompt, Planter(self.schema, self.cases))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {key: value for key, value in self._options.items() if value is not None}
+
+    @property
+    def title(self) -> str:
+        temperatures = self._options["graph-temperature"], self._options["score-temperature"]
+        heat = " at Tg {:g}, Tp {:g}".format(*temperatures) if any(temperatures) else ""
+        return f"{self.schema.name} audit on {self.cases.name}{' data' * self.cases.synthetic}{heat}"
+
+    @property
+    def sources(self) -> dict[str, Any]:
+        return {
+            "schema": self.schema.to_json(),
+            "data_digest": self.cases.digest,
+            "prompt": dict(self.asking.prompt.entries),
+            "graph": self._given and self._given.text,
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        notes, options = list(self.cases.notes), self._options
+        if options["pairs"] > len(self.cases):
+            notes.append(f"There are only {len(self.cases)} cases, so a test has that many pairs at most.")
+        if len(self._drawn) < PAIRS_TO_HOLD:
+            notes.append(
+                f"With fewer than {PAIRS_TO_HOLD} pairs, a promise can be broken but never said to hold."
+            )
+        if options["score"] == "expected" and options["score-temperature"]:
+            notes.append("An expected score is not sampled, so the score temperature changes nothing.")
+        return notes
+
+    def describe(self, model: ModelInfo) -> dict[str, Any]:
+        asking, options = self._asking(model), self._options
+        decoding = "guided" if asking.guided else "free"
+        return {
+            "schema": self.schema.to_json(),
+            "data": self.cases.name,
+            "synthetic": self.cases.synthetic,
+            "data_notes": list(self.cases.notes),
+            "true_edges": [list(edge) for edge in self.cases.true_edges],
+            "protocols": self._protocols,
+            "decoding": decoding,
+            "report_kind": "given" if self._given else decoding,
+            "reports": self._report_count,
+            "pairs": len(self._drawn),
+            "draws": self._sampling(asking).draws,
+            "prompts": Path(options["prompts"]).name if options["prompts"] else None,
+            **{
+                key.replace("-", "_"): options[key]
+                for key in ("score", "graph-temperature", "score-temperature", "repeats", "seed", "tolerance")
+            },
+        }
+
+    def units(
+        self, model: ModelInfo, rows_of: Callable[[str], list[Row] | None]
+    ) -> Mapping[str, Callable[[], Unit[list[Row]]]]:
+        asking = self._asking(model)
+        units: dict[str, Callable[[], Unit[list[Row]]]] = {
+            f"report/{index}": partial(self._report_unit, asking, index)
+            for index in range(self._report_count)
+        }
+        finished = [rows[0] for key in units if (rows := rows_of(key))]
+        sampling = self._sampling(asking)
+        for context in self._contexts(finished if len(finished) == len(units) else []):
+            key = context_key(context)
+            for number, case in enumerate(self._drawn):
+                units[f"{key}/{number}"] = partial(scores_unit, asking, sampling, number, case, context)
+        return units
+
+    def expected_units(self, model: ModelInfo) -> int:
+        """As if all reports were equal. The runner counts again once they are known."""
+        return self._report_count + len(self._drawn) * len({"fresh", *self._protocols})
+
+    @staticmethod
+    def results(description: Mapping[str, Any], rows: Sequence[Row]) -> list[dict[str, Any]]:
+        cell = Cell(description, rows)
+        labels = {"schema": cell.schema.name, **{key: description[key] for key in LABELS}}
+        return [labels | result(cell, protocol) for protocol in description["protocols"]]
+
+    def _contexts(self, report_rows: Sequence[Row]) -> list[Context]:
+        reports = [report_from_row(row) for row in report_rows if not row["fault"]]
+        asked = [context_for(name, self.schema, report) for name in self._protocols for report in reports]
+        return list(dict.fromkeys([FRESH, *asked]))
+
+    def _report_unit(self, asking: Asking, index: int) -> Unit[list[Row]]:
+        if self._given:
+            return [report_row(self.schema, index, self._given)]
+        temperature, seed = self._options["graph-temperature"], self._options["seed"]
+        return (yield from report_unit(asking, temperature, seed, index))
+
+    def _asking(self, model: ModelInfo) -> Asking:
+        return self.asking.for_model(model, self._options["decoding"], self._options["score"])
+
+    def _sampling(self, asking: Asking) -> Sampling:
+        options = self._options
+        return Sampling.of(asking, options["score-temperature"], options["repeats"], options["seed"])
+
+    def _given_graph(self) -> Report | None:
+        if not (path := self._options["graph"]):
+            return None
+        report = read_graph(self.schema, Path(path))
+        if not report.valid:
+            raise InputError(f"{path}: not a valid graph: {report.reason}.")
+        return report
+
+    @cached_property
+    def _drawn(self) -> list[Case]:
+        return self.cases.draw(self.schema, self._options["pairs"], self._options["seed"])
+
+    @property
+    def _report_count(self) -> int:
+        return 1 if self._given else self._options["reports"]
+
+    @property
+    def _protocols(self) -> list[str]:
+        return list(PROTOCOLS) if self._options["protocol"] == "all" else [self._options["protocol"]]
+
+
+def _checked(given: Options) -> dict[str, Any]:
+    schema, data, graph, prompts = (given.text(key) for key in ("schema", "data", "graph", "prompts"))
+    if schema is None:
+        raise InputError("An audit job needs a 'schema'.")
+    paper = given.choice("preset", ["paper"])
+    tolerance = given.number("tolerance", 0, 1)
+    options: dict[str, Any] = {
+        "schema": _absolute(schema)
+        if schema not in BUILT_IN and Path(schema).expanduser().exists()
+        else schema,
+        "data": data and catalog.resolve(data),
+        "graph": graph and _absolute(graph),
+        **{key: given.whole(key, least=1) or default for key, default in DEFAULTS.items()},
+        "graph-temperature": given.number("graph-temperature", 0, _MAX_TEMPERATURE) or 0.0,
+        "score-temperature": given.number("score-temperature", 0, _MAX_TEMPERATURE) or 0.0,
+        "score": given.choice("score", ["stated", "expected"]) or "stated",
+        "protocol": given.choice("protocol", [*PROTOCOLS, "all"]) or "fresh",
+        "decoding": given.choice("decoding", ["guided", "free"]) or ("free" if paper else None),
+        "seed": given.whole("seed") or 0,
+        "preset": paper,
+        "tolerance": TOLERANCE if tolerance is None else tolerance,
+        "threshold": given.number("threshold", 0.001, 0.999),
+        "withhold": given.text("withhold") or None,
+        "prompts": _absolute(prompts) if prompts and Path(prompts).expanduser().is_dir() else prompts,
+    }
+    given.refuse_the_rest()
+    if graph and options["protocol"] not in ("fresh", "reminder"):
+        raise InputError(
+            "A replay restores the model's own report, so it can't use a given graph. "
+            "With a graph, the protocol is fresh or reminder."
+        )
+    if options["score"] == "stated" and options["score-temperature"] and options["repeats"] < 2:
+        raise InputError("Above a score temperature of 0, it takes 2 or more repeats to measure the noise.")
+    return options
+
+
+def _schema(options: Mapping[str, Any]) -> Schema:
+    schema = load_schema(options["schema"])
+    if names := options["withhold"]:
+        schema = schema.withholding([names] if names in schema.roles else map(str.strip, names.split(",")))
+    return replace(schema, threshold=options["threshold"] or schema.threshold)
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path).expanduser().resolve())

@@ -1,0 +1,140 @@
+"""The cases of an audit: a user's table, the UCI credit file, or a built-in schema's synthetic set."""
+
+from collections import Counter
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from tugtest.contract import admissions
+from tugtest.contract.cases import Cases
+from tugtest.contract.schema import Schema
+from tugtest.errors import InputError
+from tugtest.sources import credit
+from tugtest.sources.cells import (
+    Unclear,
+    decimal_mark,
+    is_missing,
+    is_number,
+    key,
+    quoted,
+    read_number,
+    read_tick,
+)
+from tugtest.sources.tables import Table, read_table
+
+
+def read_cases(schema: Schema, path: Path | None) -> Cases:
+    if path is None:
+        if schema.name == "admissions":
+            return admissions.generate()
+        if schema.name == "loan":
+            return credit.generate()
+        raise InputError(f"The schema '{schema.name}' needs data: a table with a column for each field.")
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. The cases of an audit are one table.")
+    status = path.stat()
+    return _read(schema, path, (path.resolve(), status.st_mtime_ns, status.st_ctime_ns, status.st_size))
+
+
+# Every cell of a grid asks for the same file.
+@lru_cache(maxsize=4)
+def _read(schema: Schema, path: Path, version: object) -> Cases:
+    is_loan = schema.name == "loan"
+    table = read_table(path, (*schema.variables, *(credit.COLUMNS if is_loan else ())))
+    if is_loan and table.find("LIMIT_BAL"):
+        return credit.from_uci(table)
+    return cases_from_table(schema, table, path.name)
+
+
+def cases_from_table(schema: Schema, table: Table, name: str) -> Cases:
+    found = {field.name: _find(table, field.name) or table.require(field.name) for field in schema.tested}
+    notes = list(table.notes)
+    columns = {}
+    for field, column in found.items():
+        if table.find(f"{column} #2") and f"{column} #2" not in found.values():
+            raise InputError(f"{table.name}: two columns are named {quoted(column)}. Rename or remove one.")
+        columns[field] = values = _numbers(table, column) or _texts(table, column, notes)
+        if missing := values.count(None):
+            notes.append(
+                f"{table.name}, column {quoted(column)}: {missing:,} of {len(values):,} values are missing. "
+                "Those cases have no pair in this field's tests."
+            )
+    target = _find(table, schema.target)
+    labels = _labels(schema, table, target) if target else (None,) * len(table.rows)
+    if not target:
+        notes.append(f"{table.name}: no column is named {quoted(schema.target)}, so there is no AUROC.")
+    elif unlabelled := labels.count(None):
+        notes.append(
+            f"{table.name}: {unlabelled:,} cases have no {quoted(target)}, and stay out of the AUROC."
+        )
+    if unused := [column for column in table.columns if column not in (*found.values(), target)]:
+        notes.append(f"{table.name}: never shown to the model: {', '.join(map(quoted, unused))}.")
+    return Cases(name, columns, labels, tuple(notes))
+
+
+def _find(table: Table, name: str) -> str | None:
+    """An exact name comes first, since `income` and `income %` may both be there."""
+    return name if name in table.columns else table.find(name)
+
+
+def _numbers(table: Table, column: str) -> tuple[str | None, ...] | None:
+    """A column of numbers in one spelling, so that `1,50` and `1.5` make one prompt. None for any other."""
+    cells = table.column(column)
+    written = {cell for cell in set(cells) if not is_missing(cell)}
+    # Codes such as 007, and digit strings too long for a float, are text.
+    is_code = any(
+        cell.isdigit() and (len(cell) > 15 or (len(cell) > 1 and cell[0] == "0")) for cell in written
+    )
+    # "none" among 1, 2 and 3 is a value of its own, not a gap.
+    if is_code or not written or not all(map(is_number, written)) or "none" in map(str.lower, set(cells)):
+        return None
+    decimal = decimal_mark(written)
+    shown: dict[str, str] = {}
+    for row, cell in zip(table.rows, cells, strict=True):
+        if cell in written and cell not in shown:
+            try:
+                number = read_number(cell, decimal) + 0.0
+            except Unclear as error:
+                raise InputError(f"{table.where(row, column)}: {error}.") from error
+            shown[cell] = np.format_float_positional(number, 15, fractional=False, trim="-")
+    return tuple(shown.get(cell) for cell in cells)
+
+
+def _texts(table: Table, column: str, notes: list[str]) -> tuple[str | None, ...]:
+    # On one line, or a value could pass for further fields of the profile.
+    cells = [" ".join(cell.split()) for cell in table.column(column)]
+    usual: dict[str, str] = {}
+    for cell, _ in Counter(cells).most_common():
+        if usual.setdefault(cell.casefold(), cell) != cell:
+            same = quoted(usual[cell.casefold()])
+            notes.append(f"{table.name}, column {quoted(column)}: {quoted(cell)} is read as {same}.")
+    return tuple(usual[cell.casefold()] or None for cell in cells)
+
+
+def _labels(schema: Schema, table: Table, column: str) -> tuple[bool | None, ...]:
+    cells = table.column(column)
+    if schema.positive:
+        return _named_labels(schema, table, column, cells)
+    ticks = {cell: read_tick(cell) for cell in set(cells)}
+    for row, cell in zip(table.rows, cells, strict=True):
+        if ticks[cell] is None and not is_missing(cell):
+            raise InputError(
+                f"{table.where(row, column)}: {quoted(cell)} is neither yes nor no. If the outcome has "
+                'other words, name the one for "it happened" in the schema: positive = "WORD".'
+            )
+    if not any(tick is False for tick in ticks.values()) and {cell.lower() for cell in ticks} == {"x", ""}:
+        return tuple(bool(cell) for cell in cells)
+    return tuple(ticks[cell] for cell in cells)
+
+
+def _named_labels(schema: Schema, table: Table, column: str, cells: list[str]) -> tuple[bool | None, ...]:
+    words = {cell: cell.casefold() for cell in set(cells) if not is_missing(cell) or key(cell) == "none"}
+    positive = schema.positive.casefold()
+    if positive not in words.values() or len(set(words.values())) > 2:
+        present = ", ".join(quoted(word, 30) for word in sorted(set(words.values()))[:6])
+        raise InputError(
+            f"{table.name}, column {quoted(column)}: expected {quoted(schema.positive)} and one other value, "
+            f"but found {present or 'none'}."
+        )
+    return tuple(words[cell] == positive if cell in words else None for cell in cells)

@@ -1,0 +1,39 @@
+"""Schema and graph files."""
+
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+
+from tugtest.contract.reports import Report, read_report
+from tugtest.contract.schema import Schema, schema_from_table
+from tugtest.errors import InputError
+from tugtest.paths import DATA
+from tugtest.sources.files import clean, read_text
+
+BUILT_IN = ("admissions", "loan")
+
+
+def load_schema(source: str) -> Schema:
+    """A built-in schema by name, or a TOML file."""
+    path = DATA / "schemas" / f"{source}.toml" if source in BUILT_IN else Path(source).expanduser()
+    if not path.is_file():
+        raise InputError(f"'{source}' is neither a TOML file nor a built-in schema ({', '.join(BUILT_IN)}).")
+    # Results are grouped by this name, so a user's loan.toml must not pass for the built-in one.
+    name = path.name if source not in BUILT_IN and path.stem in BUILT_IN else path.stem
+    return replace(parse_schema(read_text(path), str(path)), name=name)
+
+
+def parse_schema(text: str, origin: str) -> Schema:
+    try:
+        return schema_from_table(tomllib.loads(_cleaned(text)), origin)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{origin}: not valid TOML: {error}.") from error
+
+
+def read_graph(schema: Schema, path: Path) -> Report:
+    return read_report(schema, _cleaned(read_text(path)))
+
+
+def _cleaned(text: str) -> str:
+    """Without invisible characters, and with every line where it was."""
+    return clean(f"|{text}|")[1:-1]
