@@ -1,7 +1,7 @@
 """Every run that can be looked at: the user's own, and the recorded ones."""
 
 from tugtest.runs.recorded import recorded_store
-from tugtest.runs.records import Run, find_run, list_runs
+from tugtest.runs.records import Part, Run, find_run, list_runs
 from tugtest.runs.store import Store
 
 
@@ -11,3 +11,15 @@ def all_runs(store: Store) -> list[Run]:
 
 def any_run(store: Store, run_id: str) -> Run:
     return find_run(recorded_store() if run_id.startswith("recorded") else store, run_id)
+
+
+def recorded_part(subject: str) -> Part | None:
+    """The recording that a page shows before any model is loaded, for a task's or a schema's name."""
+    parts = [
+        part
+        for run in list_runs(recorded_store())
+        for part in run.parts
+        if subject in (part.options.get("task"), part.options.get("schema"))
+    ]
+    # The model that a machine without a GPU would load next.
+    return next((part for part in parts if "360M" in part.model), parts[0] if parts else None)

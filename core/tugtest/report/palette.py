@@ -1,0 +1,25 @@
+"""One look for each outcome, on pages and in figures, in Okabe and Ito's colour-blind-safe palette."""
+
+from typing import NamedTuple
+
+BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
+ORANGE, SKY, YELLOW, GREY = "#E69F00", "#56B4E9", "#F0E442", "#8A8F98"
+
+
+class Look(NamedTuple):
+    # Beside the colour, which is never the only signal.
+    symbol: str
+    colour: str
+    meaning: str
+
+
+OUTCOMES = {
+    "followed": Look("✓", BLUE, "the answer is the one that the edit requires"),
+    "ignored": Look("✕", VERMILION, "the answer stayed as it was"),
+    "strayed": Look("↷", PURPLE, "the answer changed, but not to the required one"),
+    "unreadable": Look("?", GREY, "no answer could be read in the reply"),
+    "held": Look("✓", BLUE, "the answer stayed, as it should"),
+    "moved": Look("✕", VERMILION, "the answer changed, though nothing required it to"),
+    "undefined": Look("–", GREY, "the edited structure gives no answer"),
+    "too long": Look("–", GREY, "the prompt does not fit in the model"),
+}

@@ -1,0 +1,27 @@
+"""A stored run's model, answering only what that run has already asked."""
+
+from collections.abc import Iterator, Sequence
+
+from tugtest.errors import ModelError
+from tugtest.models.base import UNWATCHED, Model, ModelInfo, Reply, Request, Watch
+from tugtest.runs.records import Part
+
+
+class NotStored(ModelError):
+    pass
+
+
+class ReplayModel(Model):
+    """It has the run's identity, so a runner finds the run's replies in the cache and never gets here."""
+
+    def __init__(self, part: Part) -> None:
+        description = part.description or {}
+        self.info = ModelInfo(
+            part.model,
+            part.identity or "",
+            can_guide=description.get("decoding") == "guided",
+            can_score=description.get("scored", True),
+        )
+
+    def answer(self, requests: Sequence[Request], watch: Watch = UNWATCHED) -> Iterator[tuple[int, Reply]]:
+        raise NotStored("The stored run did not ask this.")

@@ -1,0 +1,115 @@
+"""What all the tabs of one dashboard share: the store, the chosen model and the runs in progress."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+
+from tugtest.errors import ModelError
+from tugtest.models.base import ModelInfo
+from tugtest.models.registry import locate_model
+from tugtest.runs.errands import Errand
+from tugtest.runs.execution import Execution
+from tugtest.runs.job import Job
+from tugtest.runs.pool import ModelPool, Priority
+from tugtest.runs.store import Store
+
+
+class ChosenModel:
+    """The model that answers clicks: loading, ready or failed. It is held in memory until released."""
+
+    def __init__(self, pool: ModelPool, name: str, after: Sequence[Errand[None]] = ()) -> None:
+        self.name = name
+        self.located = locate_model(name)
+        self._pool = pool
+        self._lease = ExitStack()
+        self.loading: Errand[ModelInfo] = Errand(partial(self._load, after))
+
+    @property
+    def info(self) -> ModelInfo | None:
+        """None until the model is ready, and again if its process dies."""
+        return self.loading.result if self._pool.is_ready(self.located) else None
+
+    @property
+    def problem(self) -> str:
+        if self.loading.result is not None and self.info is None:
+            return (
+                "The process that held the model has stopped, most likely for lack of memory. "
+                "Close other programs or choose a smaller model, then load it again."
+            )
+        return str(self.loading.error or "")
+
+    def release(self) -> Errand[None]:
+        def when_idle(_: Errand[None]) -> None:
+            self.loading.wait()
+            self._lease.close()
+
+        self.loading.cancel()
+        return Errand(when_idle)
+
+    def _load(self, after: Sequence[Errand[None]], errand: Errand[ModelInfo]) -> ModelInfo:
+        errand.watch.on_status("Starting", None)
+        for freeing_memory in after:
+            freeing_memory.wait()
+        with ExitStack() as lease:
+            model = lease.enter_context(self._pool.lease(self.located, Priority.CLICK))
+            model.load(errand.watch)
+            self._lease = lease.pop_all()
+        return model.info
+
+
+class Workbench:
+    def __init__(self, store: Store, pool: ModelPool | None = None) -> None:
+        self.store = store
+        self.pool = pool or ModelPool()
+        self.chosen: ChosenModel | None = None
+        self.runs: dict[str, Errand[None]] = {}
+        self._lock = threading.Lock()
+
+    def choose(self, name: str, *, pause_runs: bool = False) -> None:
+        """Load a model for clicks, once the former one has freed its memory."""
+        locate_model(name)
+        with self._lock:
+            if self.chosen and self.chosen.name == name and not self.chosen.problem:
+                return
+            after = [self.chosen.release()] if self.chosen else []
+            for run in self.active_runs().values() if pause_runs else ():
+                run.cancel()
+                after.append(run)
+            self.chosen = ChosenModel(self.pool, name, after)
+
+    def unload(self) -> None:
+        with self._lock:
+            if self.chosen:
+                self.chosen.release()
+            self.chosen = None
+
+    def ready_model(self) -> ChosenModel:
+        if self.chosen is None or self.chosen.info is None:
+            raise ModelError("No model is loaded.")
+        return self.chosen
+
+    def active_runs(self) -> dict[str, Errand[None]]:
+        return {run_id: errand for run_id, errand in list(self.runs.items()) if not errand.done}
+
+    def start_run(self, run_id: str, jobs: Sequence[Job] = ()) -> None:
+        """Runs take turns, so that only one of their models is in memory at a time."""
+
+        def work(earlier: Sequence[Errand[None]], errand: Errand[None]) -> None:
+            for other in earlier:
+                errand.watch.on_status("Waiting for an earlier run", None)
+                while not other.wait(0.2):
+                    errand.watch.check()
+            Execution(
+                self.store,
+                run_id,
+                models=lambda name: self.pool.lease(name, Priority.BATCH),
+                watch=errand.watch,
+                on_progress=lambda part, done, expected: errand.watch.on_status("", None),
+                jobs=jobs,
+            ).run()
+
+        with self._lock:
+            active = self.active_runs()
+            if run_id not in active:
+                self.runs[run_id] = Errand(partial(work, list(active.values())))

@@ -1,0 +1,1 @@
+"""Private: each task's part of the Try page."""

@@ -1,0 +1,68 @@
+"""The editor that rubrics and claims share: a switch for each item, marked with its influence."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import streamlit as st
+
+from tugtest.tasks.base import Edit, Input
+from tugtest.tasks.checklist import ChecklistTask, Ticks, differing
+from tugtest.ui.text import chip, escape, heading, plain
+from tugtest.ui.trying.editor import Editor, View
+
+
+class ChecklistEditor(Editor[Input, Ticks]):
+    task: ChecklistTask[Input]
+    break_label = "Invert all"
+    shows_influence = True
+    # What stands over the items.
+    list_title: ClassVar[str]
+
+    @abstractmethod
+    def item_note(self, input: Input, index: int) -> str: ...
+
+    @abstractmethod
+    def rule(self, input: Input) -> str:
+        """How the answer follows from the items."""
+
+    def ticks(self, view: View[Input, Ticks]) -> Ticks:
+        return (view.parsed or view.base).structure
+
+    def edit(self, view: View[Input, Ticks]) -> None:
+        task, input = self.task, view.example.input
+        heading(
+            self.list_title, "written by the model" if view.start.setting == "predicted" else "the reference"
+        )
+        outcomes = {result.probe.edit.text: result.outcome for result in view.influence or ()}
+        for index, (item, tick) in enumerate(zip(task.items(input), self.ticks(view), strict=True)):
+            marks = [f'<span class="tt-note">{escape(self.item_note(input, index))}</span>']
+            if outcome := outcomes.get(task.flip(view.base, [index])):
+                marks.append(chip(outcome))
+            if tick != view.base.structure[index]:
+                marks.append('<span class="tt-edited">● flipped</span>')
+            with st.container(horizontal=True, wrap=False, key=view.key(f"row_{index}")):
+                self.switch(view, plain(item), view.controlled(f"item_{index}", self.to_widget(tick)))
+                st.html(f'<div class="tt-item">{escape(item)}<div>{"".join(marks)}</div></div>')
+        legend = " Each mark shows what the model does when that item alone is flipped." if outcomes else ""
+        st.caption(plain(self.rule(input) + legend))
+
+    def switch(self, view: View[Input, Ticks], label: str, key: str) -> None:
+        st.toggle(label, key=key, on_change=self.flipped, args=(view,), label_visibility="collapsed")
+
+    def to_widget(self, tick: bool) -> object:
+        return tick
+
+    def flipped(self, view: View[Input, Ticks]) -> None:
+        """Read every switch, since quick clicks can arrive together."""
+        task, input = self.task, view.example.input
+        items = task.items(input)
+        ticks = tuple(
+            st.session_state[view.key(f"item_{at}")] == self.to_widget(True) for at in range(len(items))
+        )
+        changed = differing(ticks, self.ticks(view))
+        label = (
+            task.flip_label(items[changed[0]], ticks[changed[0]])
+            if len(changed) == 1
+            else "Flipped several items"
+        )
+        view.apply(Edit(label, task.flip(view.base, differing(ticks, view.base.structure))))

@@ -1,0 +1,98 @@
+"""The Claim page's own part."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import streamlit as st
+
+from tugtest.errors import InputError
+from tugtest.tasks.base import Example
+from tugtest.tasks.checklist import Ticks, differing
+from tugtest.tasks.claim import Claim, ClaimTask, Question
+from tugtest.ui.editors.checklist import ChecklistEditor
+from tugtest.ui.editors.rows import editable_rows
+from tugtest.ui.live import Source
+from tugtest.ui.text import passage
+from tugtest.ui.trying.editor import Form, View
+
+_RULE = "The verdict should be Supported if every answer supports the claim, and Refuted otherwise."
+
+
+class ClaimEditor(ChecklistEditor[Claim]):
+    task = ClaimTask()
+    title = "Claim"
+    blurb = "Flip an answer. Does the model's verdict follow?"
+    list_title = "Questions"
+    can_type = True
+    option_labels: ClassVar[Mapping[str, tuple[str, Mapping[str, str]]]] = {
+        "evidence": (
+            "Evidence",
+            {"shown": "Shown to the model", "hidden": "Left out, since it contradicts a flipped answer"},
+        )
+    }
+
+    def describe(self, example: Example[Claim, Ticks]) -> str:
+        return example.input.text
+
+    def show_input(self, input: Claim, view: View[Claim, Ticks] | None) -> None:
+        hidden = view is not None and view.asking.options["evidence"] == "hidden"
+        shown = passage("Claim", input.text, lead=True, changed=view is not None and view.varied)
+        if input.all_evidence:
+            shown += passage(
+                "Evidence, not shown to the model" if hidden else "Evidence", "\n".join(input.all_evidence)
+            )
+        st.html(shown)
+
+    def item_note(self, input: Claim, index: int) -> str:
+        return f"{self.task.word(input.questions[index].supporting)} supports the claim"
+
+    def rule(self, input: Claim) -> str:
+        return _RULE
+
+    def switch(self, view: View[Claim, Ticks], label: str, key: str) -> None:
+        st.segmented_control(
+            label, self.task.words, required=True, key=key, on_change=self.flipped, args=(view,),
+            label_visibility="collapsed", wrap=False,
+        )  # fmt: skip
+
+    def to_widget(self, tick: bool) -> str:
+        return self.task.word(tick)
+
+    def change(self, view: View[Claim, Ticks]) -> str:
+        ticks = self.ticks(view)
+        flipped = differing(ticks, view.base.structure)
+        if len(flipped) == 1:
+            return f"You changed an answer to {self.task.word(ticks[flipped[0]])}"
+        return f"You flipped {len(flipped)} answers"
+
+    def form(self, typed: Form, source: Source | None) -> Form:
+        claim = st.text_area("Claim", typed.get("claim", ""), height=68)
+        evidence = st.text_area("Evidence (optional)", typed.get("evidence", ""))
+        questions = []
+        for key, row in editable_rows("claim_questions", typed.get("questions", []), "Add a question"):
+            text = st.text_input("Yes/no question", row.get("text", ""), key=f"{key}_text")
+            words = {
+                name: st.segmented_control(
+                    label, self.task.words, default=row.get(name, "Yes"), required=True, key=f"{key}_{name}"
+                )
+                for name, label in (("answer", "Its answer"), ("supporting", "Supports the claim"))
+            }
+            questions.append({"text": text, **words})
+        st.caption(_RULE)
+        return {
+            "claim": claim,
+            "evidence": evidence,
+            "questions": [each for each in questions if each["text"].strip()],
+        }
+
+    def build(self, typed: Form) -> Example[Claim, Ticks]:
+        if not typed["claim"].strip():
+            raise InputError("Type a claim.")
+        if not typed["questions"]:
+            raise InputError("Type at least one yes/no question.")
+        questions = tuple(
+            Question(each["text"].strip(), each["supporting"] == "Yes") for each in typed["questions"]
+        )
+        claim = Claim(typed["claim"].strip(), questions, typed["evidence"].strip())
+        answers = tuple(each["answer"] == "Yes" for each in typed["questions"])
+        return Example("typed", claim, answers, self.task.implied(claim, answers, answers))

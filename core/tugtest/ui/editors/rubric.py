@@ -1,0 +1,88 @@
+"""The Rubric page's own part."""
+
+import streamlit as st
+
+from tugtest.errors import InputError
+from tugtest.tasks.answers import show_number
+from tugtest.tasks.base import Example
+from tugtest.tasks.checklist import Ticks
+from tugtest.tasks.rubric import Item, Rubric, RubricTask, Submission
+from tugtest.ui.editors.checklist import ChecklistEditor
+from tugtest.ui.editors.rows import editable_rows
+from tugtest.ui.live import Source
+from tugtest.ui.text import passage
+from tugtest.ui.trying.editor import Form, View
+
+
+class RubricEditor(ChecklistEditor[Submission]):
+    task = RubricTask()
+    title = "Rubric"
+    blurb = "Change a tick. Does the model's grade follow?"
+    list_title = "Checklist"
+    can_type = True
+
+    def describe(self, example: Example[Submission, Ticks]) -> str:
+        return f"{example.id}: {example.input.answer}"
+
+    def show_input(self, input: Submission, view: View[Submission, Ticks] | None) -> None:
+        varied = view is not None and view.varied
+        st.html(
+            passage("Question", input.question)
+            + passage("Student's answer", input.answer, lead=True, changed=varied)
+        )
+
+    def item_note(self, input: Submission, index: int) -> str:
+        return _points(input.rubric.items[index].weight)
+
+    def rule(self, input: Submission) -> str:
+        rubric = input.rubric
+        start = f"{show_number(rubric.start)} plus " if rubric.start else ""
+        limited = rubric.floor is not None or rubric.ceiling is not None
+        limits = (
+            f", kept from {show_number(rubric.lowest)} to {show_number(rubric.highest)}" if limited else ""
+        )
+        return f"The grade should be {start}the sum of the ticked items{limits}."
+
+    def change(self, view: View[Submission, Ticks]) -> str:
+        rubric = view.example.input.rubric
+        gain = round(rubric.grade(self.ticks(view)) - rubric.grade(view.base.structure), 6)
+        if gain == 0:
+            return "You changed ticks and kept their total"
+        return f"You {'added' if gain > 0 else 'removed'} {_points(abs(gain))}"
+
+    def form(self, typed: Form, source: Source | None) -> Form:
+        question = st.text_input("Question", typed.get("question", ""))
+        answer = st.text_area("Student's answer", typed.get("answer", ""))
+        items = []
+        for key, row in editable_rows("rubric_items", typed.get("items", []), "Add an item"):
+            text = st.text_input("Rubric item", row.get("text", ""), key=f"{key}_text")
+            weight = st.number_input(
+                "Points", value=float(row.get("weight", 1)), step=0.5, key=f"{key}_weight", width=130
+            )
+            items.append(
+                {
+                    "text": text,
+                    "weight": weight,
+                    "met": st.checkbox("Met", row.get("met", False), key=f"{key}_met"),
+                }
+            )
+        return {
+            "question": question,
+            "answer": answer,
+            "items": [item for item in items if item["text"].strip()],
+        }
+
+    def build(self, typed: Form) -> Example[Submission, Ticks]:
+        for part, name in (("question", "a question"), ("answer", "the student's answer")):
+            if not typed[part].strip():
+                raise InputError(f"Type {name}.")
+        if not typed["items"]:
+            raise InputError("Type at least one rubric item.")
+        rubric = Rubric(tuple(Item(item["text"].strip(), float(item["weight"])) for item in typed["items"]))
+        submission = Submission(typed["question"].strip(), typed["answer"].strip(), rubric)
+        ticks = tuple(item["met"] for item in typed["items"])
+        return Example("typed", submission, ticks, rubric.grade(ticks), group=submission.question)
+
+
+def _points(weight: float) -> str:
+    return f"{show_number(weight)} point{'' if abs(weight) == 1 else 's'}"

@@ -1,0 +1,148 @@
+"""Asking a model from a page, without ever making the page wait.
+
+A page asks on a named channel at every rerun. The same question gets the same errand back; a new one
+cancels the errand before it, so quick clicks leave no queue of stale work.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from tugtest.hashing import digest
+from tugtest.models.base import Model, ModelInfo, Result, Unit
+from tugtest.models.registry import kind_of, open_model, short_name
+from tugtest.paths import home
+from tugtest.runs.cache import ReplyCache
+from tugtest.runs.errands import Errand
+from tugtest.runs.pool import Priority
+from tugtest.runs.records import Part
+from tugtest.runs.replay import ReplayModel
+from tugtest.runs.runner import Runner
+from tugtest.runs.store import Store
+from tugtest.runs.workbench import Workbench
+
+# Long enough for a cached answer to be drawn in the same rerun as its click.
+_PATIENCE = 0.1
+_POLL = 0.2
+
+
+@st.cache_resource(show_spinner=False)
+def _workbench(folder: Path) -> Workbench:
+    return Workbench(Store(folder / "tugtest.db"))
+
+
+def workbench() -> Workbench:
+    return _workbench(home())
+
+
+@dataclass(frozen=True)
+class Source:
+    """Who answers: the loaded model, or the stored replies of a run."""
+
+    info: ModelInfo
+    store: Store
+    lease: Callable[[Priority], AbstractContextManager[Model]]
+    # The run that is being replayed, if the model is not live.
+    replayed: Part | None = None
+
+    @property
+    def label(self) -> str:
+        return short_name(self.info.name)
+
+    @contextmanager
+    def runner(
+        self, errand: Errand[Any], owner: str, priority: Priority = Priority.CLICK
+    ) -> Iterator[Runner]:
+        errand.watch.check()
+        with self.lease(priority) as model:
+            yield Runner(model, ReplyCache(self.store, owner), errand.watch)
+
+
+def loaded_source() -> Source | None:
+    """The model that the user has loaded, once it is ready."""
+    bench = workbench()
+    chosen = bench.chosen
+    if chosen is None or (info := chosen.info) is None:
+        return None
+    return Source(info, bench.store, partial(bench.pool.lease, chosen.located))
+
+
+def stored_source(part: Part) -> Source:
+    """Raises `NotStored` in the errand of any question that the run did not ask."""
+    model = open_model(part.model) if kind_of(part.model) == "reference" else ReplayModel(part)
+    return Source(model.info, part.store, lambda priority: nullcontext(model), part)
+
+
+def ask(
+    source: Source,
+    channel: str,
+    question: object,
+    unit: Callable[[], Unit[Result]],
+    *,
+    owner: str,
+    priority: Priority = Priority.CLICK,
+) -> Errand[Result]:
+    """`question` is plain data that says what `unit` asks. `owner` is as in `ReplyCache`."""
+
+    def work(errand: Errand[Result]) -> Result:
+        with source.runner(errand, owner, priority) as runner:
+            return runner.run(unit())
+
+    asked = (source.info.identity, source.replayed is None, question)
+    return start(channel, asked, work, wait=priority is Priority.CLICK or source.replayed is not None)
+
+
+def start(
+    channel: str, question: object, work: Callable[[Errand[Result]], Result], *, wait: bool = True
+) -> Errand[Result]:
+    """Run any work in the background. It must not call Streamlit."""
+    errands, key = _errands(), digest(question)
+    errand = errands.get(channel)
+    if errand is None or errand.key != key:
+        drop(channel)
+        errand = errands[channel] = Errand(work, key)
+        if wait:
+            errand.wait(_PATIENCE)
+    return errand
+
+
+def current(channel: str) -> Errand[Any] | None:
+    return _errands().get(channel)
+
+
+def drop(*channels: str) -> None:
+    """Cancel these channels' errands, so that the next ask starts afresh."""
+    for channel in channels:
+        if errand := _errands().pop(channel, None):
+            errand.cancel()
+
+
+def forget_failures() -> None:
+    drop(*[channel for channel, errand in _errands().items() if errand.error])
+
+
+def follow(*errands: Errand[Any], show: Callable[[], None] | None = None, every: float = _POLL) -> None:
+    """Rerun the page when one of these ends. Until then, redraw `show`, and nothing else, a few times a second.
+
+    Call it for errands that the page has drawn as unfinished.
+    """
+
+    @st.fragment(run_every=every)
+    def watch() -> None:
+        if any(errand.done for errand in errands):
+            st.rerun()
+        if show is not None:
+            show()
+
+    if errands:
+        with st.container() if show else st.container(key=f"tt-unseen-{id(errands[0])}"):
+            watch()
+
+
+def _errands() -> dict[str, Errand[Any]]:
+    return st.session_state.setdefault("errands", {})

@@ -1,0 +1,193 @@
+"""Choosing, downloading and loading the model that answers clicks."""
+
+import os
+from functools import partial
+
+import streamlit as st
+
+from tugtest.errors import TugtestError
+from tugtest.models.local import hardware, hub
+from tugtest.models.reference import BEHAVIOURS
+from tugtest.models.registry import kind_of, short_name
+from tugtest.runs.workbench import ChosenModel
+from tugtest.ui import live
+from tugtest.ui.launch import Launch
+from tugtest.ui.text import message, plain
+
+_SUGGESTED = (
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "HuggingFaceTB/SmolLM2-360M-Instruct",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    "Qwen/Qwen3-1.7B",
+    "Qwen/Qwen3-4B",
+)
+
+
+def offered_models() -> list[str]:
+    """Those named at launch, the default, the downloaded, the suggested and the references."""
+    references = [f"reference:{behaviour}" for behaviour in BEHAVIOURS]
+    return list(
+        dict.fromkeys([*Launch.current().models, _default(), *_downloaded(), *_SUGGESTED, *references])
+    )
+
+
+def model_label(name: str) -> str:
+    """For menus, which show plain text."""
+    if kind_of(name) == "reference":
+        return f"Reference model: {BEHAVIOURS.get(name.partition(':')[2], name)}"
+    if files := _downloaded().get(name):
+        return f"{short_name(name)} (downloaded, {hardware.show_bytes(files.download_bytes)})"
+    return short_name(name) if name in Launch.current().models else name
+
+
+def refusal(name: str) -> str:
+    """Why a name typed on a page can't be used, if it can't."""
+    if kind_of(name) in ("python", "server") and name not in Launch.current().models:
+        return f"Functions and servers are named when Tugtest starts: tugtest --model {name}"
+    return ""
+
+
+def model_button() -> None:
+    """The button in each page's header, which opens the picker."""
+    _load_launch_model(id(live.workbench()))
+    chosen = live.workbench().chosen
+    if chosen is None:
+        label, icon = "Load a model", "memory"
+    else:
+        label = plain(short_name(chosen.name))
+        icon = "error" if chosen.problem else "check_circle" if chosen.info else "hourglass_top"
+    picker = st.popover(label, icon=f":material/{icon}:", key="model_picker", on_change="rerun")
+    if picker.open:
+        with picker, st.container(width=400):
+            _picker(chosen)
+
+
+def model_status() -> None:
+    """Progress while a model loads, and what to do if it failed."""
+    bench = live.workbench()
+    chosen = bench.chosen
+    if chosen is None:
+        return
+    if not chosen.loading.done:
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            live.follow(chosen.loading, show=partial(_progress, chosen), every=0.4)
+            st.button("Cancel", on_click=bench.unload, key="cancel_load")
+    elif chosen.problem:
+        message(chosen.problem)
+        with st.container(horizontal=True):
+            st.button("Try again", on_click=load, args=(chosen.name,), key="load_again")
+            if bench.active_runs() and "memory" in chosen.problem:
+                pause = partial(load, chosen.name, pause_runs=True)
+                st.button("Pause the run to make room", on_click=pause, help="Resume it on the Runs page.")
+            st.button("Dismiss", on_click=bench.unload, type="tertiary", key="dismiss_load")
+
+
+def load_button(name: str | None = None, *, label: str = "Load {}", key: str = "load_here") -> None:
+    """One click to load a model, or the default one. If it needs downloading, the picker opens and asks."""
+    chosen = live.workbench().chosen
+    name = name or _default()
+    if chosen is not None and chosen.name == name and not chosen.problem:
+        return
+    st.button(
+        label.format(plain(short_name(name))), type="primary", key=key, on_click=_load_or_ask, args=(name,)
+    )
+
+
+def load(name: str, pause_runs: bool = False) -> None:
+    st.session_state["model_picker"] = False
+    live.forget_failures()
+    live.workbench().choose(name, pause_runs=pause_runs)
+
+
+def _load_or_ask(name: str) -> None:
+    if not refusal(name) and (kind_of(name) != "local" or _is_here(name)):
+        load(name)
+    else:
+        st.session_state.update(model_picker=True, model_wanted=name)
+
+
+def _is_here(name: str) -> bool:
+    return name in _downloaded() or os.path.isdir(os.path.expanduser(name))  # noqa: PTH111, PTH112 - never raise
+
+
+def _picker(chosen: ChosenModel | None) -> None:
+    wanted = st.session_state.get("model_wanted") or (chosen.name if chosen else _default())
+    names = list(dict.fromkeys([*offered_models(), wanted]))
+    name = st.selectbox(
+        "Choose a model, or type a Hugging Face id or a folder",
+        names,
+        index=names.index(wanted),
+        format_func=model_label,
+        accept_new_options=True,
+        key=f"model_name:{wanted}",
+    )
+    name = (name or wanted).strip()
+    st.caption(plain(f"This machine: {hardware.device_summary()}."))
+    if chosen is not None and chosen.name == name and not chosen.problem:
+        if info := chosen.info:
+            facts = (f"{key.replace('_', ' ')}: {_fact(value)}" for key, value in info.details.items())
+            st.caption("  \n".join(map(plain, facts)))
+        st.button("Unload", on_click=live.workbench().unload)
+    elif refused := refusal(name):
+        message(refused)
+    elif kind_of(name) == "local":
+        _offer_local(name)
+    else:
+        if kind_of(name) == "reference":
+            st.caption(
+                "Not a language model: its behaviour is planted, to show what each outcome looks like."
+            )
+        st.button("Use it", type="primary", on_click=_guarded_load, args=(name,))
+
+
+def _offer_local(name: str) -> None:
+    looking = live.start("describe_model", name, lambda errand: hub.describe(name))
+    if not looking.done:
+        st.caption("Looking it up…")
+        live.follow(looking)
+    elif (files := looking.result) is None:
+        message(looking.error)
+        st.button("Look again", on_click=live.drop, args=("describe_model",))
+    else:
+        precision = hardware.choose_precision(hardware.choose_device())
+        memory = hardware.show_bytes(hardware.memory_needed(files.parameters, precision))
+        st.caption(f"{_fact(files.parameters)} parameters. It needs about {memory} of memory.")
+        size = hardware.show_bytes(files.download_bytes)
+        label = "Load" if _is_here(name) else f"Download {size} and load"
+        st.button(label, type="primary", on_click=load, args=(name,), key="load_chosen")
+
+
+def _guarded_load(name: str) -> None:
+    try:
+        load(name)
+    except TugtestError as error:
+        st.toast(plain(str(error)))
+
+
+def _progress(chosen: ChosenModel) -> None:
+    stage, fraction = chosen.loading.stage or "Starting", chosen.loading.fraction
+    share = "" if fraction is None else f", {fraction:.0%}"
+    st.progress(min(1.0, fraction or 0.0), plain(f"{short_name(chosen.name)}: {stage.lower()}{share}"))
+
+
+def _fact(value: object) -> str:
+    if isinstance(value, int) and value >= 10**7:
+        return f"{value / 1e9:.1f} billion" if value >= 10**9 else f"{value / 1e6:.0f} million"
+    return str(value)
+
+
+@st.cache_resource(show_spinner=False)
+def _load_launch_model(workbench_id: int) -> None:
+    """Once for each dashboard."""
+    for name in Launch.current().models[:1]:
+        _load_or_ask(name)
+
+
+@st.cache_resource(show_spinner=False)
+def _default() -> str:
+    return hardware.default_model()
+
+
+@st.cache_resource(show_spinner=False, ttl=10)
+def _downloaded() -> dict[str, hub.ModelFiles]:
+    return {files.name: files for files in hub.downloaded_models()}

@@ -1,0 +1,1 @@
+"""Private: the Try page that every mediation task shares."""

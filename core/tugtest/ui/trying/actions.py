@@ -1,0 +1,111 @@
+"""What can be done to any structure, under its editor."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from tugtest.mediation.probes import global_break
+from tugtest.mediation.protocol import variation_key
+from tugtest.runs.rewordings import rewording_unit
+from tugtest.tasks.base import Edit, Variation
+from tugtest.ui import live
+from tugtest.ui.text import chip, escape, heading, message, plain
+from tugtest.ui.trying.editor import Editor, View
+from tugtest.ui.trying.questions import Questions
+
+
+def structure_actions(editor: Editor[Any, Any], view: View[Any, Any], seed: int) -> None:
+    trail = view.trail
+    broken = view.parsed and global_break(view.asking, view.start, view.parsed, seed)
+    with st.container(horizontal=True):
+        st.button(
+            editor.break_label,
+            icon=":material/bolt:",
+            on_click=_apply,
+            args=(view, broken),
+            disabled=not broken,
+        )
+        st.button("Undo", icon=":material/undo:", on_click=trail.undo, disabled=not trail.steps)
+        st.button("Reset", icon=":material/restart_alt:", on_click=trail.reset, disabled=not trail.steps)
+
+
+def text_actions(
+    view: View[Any, Any], variations: Mapping[str, Variation[Any]], questions: Questions
+) -> None:
+    """Vary the text while the structure is held. Each click takes the next variation."""
+    trail, keys = view.trail, list(variations)
+    shown = variations.get(trail.place.vary)
+    following = keys[(keys.index(trail.place.vary) + 1) % len(keys) if shown else 0] if keys else ""
+    with st.container(horizontal=True):
+        st.button(
+            "Vary the text",
+            icon=":material/shuffle:",
+            on_click=lambda: trail.push(variations[following].label, trail.text, following),
+            disabled=following == trail.place.vary,
+            help=plain(
+                f"Change the text and hold the {view.asking.task.structure_noun}. The answer should stay."
+            ),
+        )
+        if shown:
+            st.button(
+                "Original", type="tertiary", on_click=lambda: trail.push("Put the text back", trail.text, "")
+            )
+        else:
+            _rewording_button(view, questions)
+    if shown:
+        st.caption(plain(f"{shown.label}. Source: {shown.source}."))
+
+
+def influence_list(view: View[Any, Any]) -> None:
+    """For editors that don't mark the influence map on the structure itself."""
+    if not view.influence:
+        return
+    heading("Single edits", "answered while you read")
+    for number, result in enumerate(view.influence):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.html(f'<div class="tt-item">{chip(result.outcome)} {escape(result.probe.edit.label)}</div>')
+            st.button(
+                "Show",
+                key=view.key(f"single_{number}"),
+                on_click=_apply,
+                args=(view, result.probe.edit),
+                size="small",
+            )
+
+
+def _apply(view: View[Any, Any], edit: Edit) -> None:
+    view.apply(edit)
+    view.trail.revision += 1
+
+
+def _rewording_button(view: View[Any, Any], questions: Questions) -> None:
+    source, sentences = view.source, view.asking.task.rewordable(view.example.input)
+    if not sentences or source is None or source.replayed or source.info.is_reference:
+        return
+    wanted = view.key("rewording")
+    if st.button("Model rewords", type="tertiary", help=plain(f"Have {source.label} put it in other words.")):
+        st.session_state[wanted] = sentences
+    if st.session_state.get(wanted) != sentences:
+        return
+    errand = live.ask(
+        source,
+        "reword",
+        sentences,
+        lambda: rewording_unit(source.store, sentences, source.info.name),
+        owner=questions.scene.owner,
+    )
+    if not errand.done:
+        st.caption("Rewording…")
+        questions.pending.append(errand)
+        return
+    made = errand.result
+    if made is not None and made not in view.example.rewordings:
+        # It was stored after this rerun had read the example.
+        st.rerun()
+    del st.session_state[wanted]
+    own = (each for each in questions.variations(view.start).values() if made and each.source == made.source)
+    if variation := next(own, None):
+        view.trail.push(variation.label, view.text, variation_key(variation))
+        st.rerun()
+    message(errand.error or f"{source.label} found no other words for it.", "warning")

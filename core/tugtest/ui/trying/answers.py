@@ -1,0 +1,52 @@
+"""HTML for the three answers and their probabilities."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tugtest.report.palette import BLUE, GREY, OUTCOMES
+from tugtest.ui.text import chip, escape
+
+_MOST_ROWS = 5
+WAITING = "…"
+
+
+class Card(NamedTuple):
+    title: str
+    answer: str
+    # A few words under the answer, or the outcome.
+    note: str = ""
+    outcome: str = ""
+
+
+def cards(*shown: Card) -> str:
+    return f'<div class="tt-answers">{"".join(map(_card, shown))}</div>'
+
+
+def probability_table(before: Mapping[str, float], now: Mapping[str, float], required: str | None) -> str:
+    """The likeliest answers and the required one, in their natural order."""
+    if not before:
+        return ""
+    ranked = sorted(before, key=lambda answer: (answer != required, -max(before[answer], now.get(answer, 0))))
+    rows = "".join(
+        f'<tr class="{"tt-required" if answer == required else ""}"><th>{escape(answer)}'
+        f"{' <small>required</small>' if answer == required else ''}</th>"
+        f"<td>{_bar(before[answer], GREY)}</td><td>{_bar(now[answer], BLUE) if answer in now else ''}</td></tr>"
+        for answer in before
+        if answer in ranked[:_MOST_ROWS]
+    )
+    head = "<thead><tr><th>Probability</th><th>Before</th><th>Now</th></tr></thead>"
+    return f'<table class="tt-odds">{head}<tbody>{rows}</tbody></table>'
+
+
+def _card(card: Card) -> str:
+    tone = f' style="--tone:{OUTCOMES[card.outcome].colour}"' if card.outcome else ""
+    size = "tt-busy tt-short" if card.answer == WAITING else "tt-short" if len(card.answer) <= 4 else ""
+    foot = chip(card.outcome) if card.outcome else f"<small>{escape(card.note)}</small>"
+    return (
+        f'<div class="tt-answer" data-answer="{card.title.lower()}"{tone}><small>{card.title}</small>'
+        f'<b class="{size}">{escape(card.answer)}</b>{foot}</div>'
+    )
+
+
+def _bar(share: float, colour: str) -> str:
+    return f'<div class="tt-bar" style="--tone:{colour};--share:{share:.4f}"><i></i>{share:.0%}</div>'

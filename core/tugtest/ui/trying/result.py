@@ -1,0 +1,158 @@
+"""The right column: before, required and now, with what they mean."""
+
+from typing import Any
+
+import streamlit as st
+
+from tugtest.mediation.probes import Probe, Result
+from tugtest.mediation.sentences import as_subject, outcome_clause
+from tugtest.models.base import Request
+from tugtest.runs.errands import Errand
+from tugtest.runs.pool import Priority
+from tugtest.runs.replay import NotStored
+from tugtest.tasks.answers import Answer
+from tugtest.ui import live
+from tugtest.ui.model_picker import load_button
+from tugtest.ui.text import chip, escape, heading, message, plain
+from tugtest.ui.trying.answers import WAITING, Card, cards, probability_table
+from tugtest.ui.trying.editor import Editor, View
+from tugtest.ui.trying.questions import Questions
+
+
+def result_heading(questions: Questions, noun: str) -> None:
+    source = questions.scene.source
+    if source is None:
+        who = "no model loaded"
+    elif source.replayed:
+        who = f"{'recorded' if source.replayed.recorded else 'stored'} replies of {source.label}"
+    else:
+        who = source.label
+    heading(f"The model's {noun}", who)
+
+
+def show_answers(
+    editor: Editor[Any, Any], view: View[Any, Any], probe: Probe | None, result: Result | None, busy: bool
+) -> None:
+    task, start = editor.task, view.start
+    form = task.answer_format(view.example.input)
+    missing = WAITING if busy else "–"
+
+    def show(answer: Answer | None, otherwise: str = "–") -> str:
+        return otherwise if answer is None else form.show(answer)
+
+    before = show(start.reading.answer, "?" if start.reading.problem else missing)
+    if probe is None:
+        required = Card("Required", show(start.implied), f"by the {task.structure_noun}")
+        now = Card("Now", "–", "no edit yet")
+    else:
+        holds = probe.holds
+        required = Card(
+            "Required", before if holds else show(probe.implied), "no change" if holds else "by the edit"
+        )
+        now = Card("Now", missing, "asking" if busy else "not asked")
+    if result is not None:
+        now = Card("Now", show(result.reading.answer, "?"), outcome=result.outcome)
+    odds = probability_table(
+        start.reading.probabilities, result.reading.probabilities if result else {}, required.answer
+    )
+    sentence, note = _sentence(editor, view, probe, result), _note(editor, view, probe)
+    st.html(
+        f"{cards(Card('Before', before, 'any edit'), required, now)}"
+        f'<p class="tt-sentence" role="status">{escape(sentence)}</p>'
+        + (f'<p class="tt-note">{escape(note)}</p>' if note else "")
+        + odds
+    )
+
+
+def offer_model(questions: Questions) -> None:
+    """What to do when nobody is answering, or only a stored run."""
+    source, error = questions.scene.source, questions.error
+    if source is None:
+        load_button()
+    elif source.replayed:
+        if isinstance(error, NotStored):
+            st.info("This was not asked in the run. Load the model to ask it now.")
+        load_button(source.replayed.located, label="Load {} and go on")
+    if error is not None and not isinstance(error, NotStored):
+        message(error)
+        st.button("Ask again", on_click=live.forget_failures)
+
+
+def show_history(view: View[Any, Any]) -> None:
+    steps, form = view.trail.steps, view.asking.task.answer_format(view.example.input)
+    with st.expander("History", type="compact", key="history"):
+        lines = []
+        for step in steps:
+            outcome = ""
+            if step.result is not None:
+                answer = step.result.reading.answer
+                said = "" if answer is None else f" said {form.show(answer)}"
+                outcome = (
+                    f' {chip(step.result.outcome)} <span class="tt-note">{escape(step.model + said)}</span>'
+                )
+            lines.append(f"<li>{escape(step.label)}{outcome}</li>")
+        st.html(
+            f'<ol class="tt-history">{"".join(lines)}</ol>'
+            if lines
+            else '<p class="tt-note">No edits yet.</p>'
+        )
+
+
+def show_prompt(questions: Questions, request: Request | None, reply: str) -> None:
+    source = questions.scene.source
+    opened = st.expander("Exact prompt and raw reply", type="compact", key="exact_prompt", on_change="rerun")
+    if not opened.open:
+        return
+    with opened:
+        if source is None or request is None:
+            st.caption("Nothing has been asked yet.")
+            return
+
+        def render(errand: Errand[str]) -> str:
+            with source.lease(Priority.CLICK) as model:
+                return model.show_prompt(request)
+
+        rendered = live.start("prompt", (source.info.identity, source.replayed is None, request), render)
+        st.caption("The reply")
+        st.code(reply, language=None, wrap_lines=True)
+        st.caption(
+            plain("The prompt that it continues" + (", without the chat template" if source.replayed else ""))
+        )
+        if not rendered.done:
+            questions.pending.append(rendered)
+        elif rendered.error:
+            message(rendered.error)
+        else:
+            st.code(rendered.result, language=None, wrap_lines=True, height=420)
+
+
+def _sentence(
+    editor: Editor[Any, Any], view: View[Any, Any], probe: Probe | None, result: Result | None
+) -> str:
+    task = editor.task
+    if view.start.reading.problem:
+        return view.start.reading.problem
+    if probe is None:
+        return f"Change the {task.structure_noun}, and see whether the {task.answer_noun} follows."
+    if probe.variation is not None and view.text == view.base.text:
+        did = f"{as_subject(probe.variation.label)} and held the {task.structure_noun}"
+    else:
+        steps = view.trail.steps
+        did = editor.change(view) or (
+            as_subject(steps[0].label) if len(steps) == 1 else f"You made {len(steps)} changes"
+        )
+    if result is None:
+        return f"{did}."
+    return f"{did}; {outcome_clause(result, task.answer_format(view.example.input), task.answer_noun)}."
+
+
+def _note(editor: Editor[Any, Any], view: View[Any, Any], probe: Probe | None) -> str:
+    task, start = editor.task, view.start
+    if (start.implied if probe is None else probe.implied) is None:
+        return f"No {task.answer_noun} is required. {editor.why_undefined(view)}"
+    if start.readable and start.implied is not None and not start.consistent:
+        gives = task.answer_format(view.example.input).show(start.implied)
+        return (
+            f"Even before any edit, the model disagreed with the {task.structure_noun}, which gave {gives}."
+        )
+    return ""

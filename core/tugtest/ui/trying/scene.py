@@ -1,0 +1,127 @@
+"""From a place to the example, the wording and the model that it stands for."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from tugtest.errors import InputError
+from tugtest.mediation.asking import Asking
+from tugtest.mediation.place import Place
+from tugtest.models.registry import short_name
+from tugtest.prompts import shipped_variants
+from tugtest.runs import catalog
+from tugtest.runs.cache import set_owner
+from tugtest.runs.library import any_run, recorded_part
+from tugtest.runs.records import Part
+from tugtest.runs.rewordings import with_stored_rewordings
+from tugtest.runs.typed import typed_forms, typed_owner
+from tugtest.sources.dataset import Dataset
+from tugtest.sources.examples import SAMPLES
+from tugtest.tasks.base import Example, Task
+from tugtest.ui import live
+from tugtest.ui.launch import Launch
+from tugtest.ui.trying.editor import Editor
+
+# In `Place.data`, this and an id name a typed example.
+TYPED = "typed:"
+
+
+@dataclass(frozen=True)
+class Scene:
+    dataset: Dataset
+    position: int
+    example: Example[Any, Any]
+    setting: str
+    asking: Asking
+    seed: int
+    source: live.Source | None
+    # Whose cached replies these are.
+    owner: str
+    # The run that the place names.
+    part: Part | None
+
+    @property
+    def question(self) -> tuple[Any, ...]:
+        """All that decides what the model is asked, short of the edits."""
+        asking, example = self.asking, self.example
+        return (example.id, example.input, example.reference, self.setting, self.seed, asking.prompt.digest,
+                asking.options, asking.guided, asking.scored)  # fmt: skip
+
+
+def set_scene(editor: Editor[Any, Any], place: Place) -> Scene:
+    """Raises `InputError` for a place that doesn't exist."""
+    task, store = editor.task, live.workbench().store
+    part = _named_part(task, place)
+    options = part.options if part else {}
+    data = options.get("data") if part else place.data or SAMPLES
+    dataset, position, owner = _find_example(editor, place, data or SAMPLES, trusted=part is not None)
+    example = with_stored_rewordings(store, task, dataset.examples[position])
+    wording = {**{name: options[name] for name in task.options if name in options}, **place.wording}
+    variants = prompt_variants(task)
+    if place.prompts and place.prompts not in variants:
+        raise InputError(f"there are no prompts called '{place.prompts}'")
+    asking = Asking.prepare(task, wording, variants.get(place.prompts) or options.get("prompts"))
+    source = _source(task, part, on_samples=data == SAMPLES)
+    if source is not None:
+        decoding = place.decoding or ((part.description or {}).get("decoding") if part else None)
+        asking = asking.for_model(source.info, decoding if source.info.can_guide else None)
+    setting = "predicted" if example.reference is None else place.start or "gold"
+    return Scene(
+        dataset, position, example, setting, asking, options.get("seed", place.seed), source, owner, part
+    )
+
+
+def prompt_variants(task: Task[Any, Any]) -> dict[str, str]:
+    """What to load, by the name that a URL may hold."""
+    folders = [Path(folder) for folder in Launch.current().prompts]
+    own = {folder.name: str(folder) for folder in folders if (folder / f"{task.name}.toml").is_file()}
+    return {**{name: name for name in shipped_variants(task.name)}, **own}
+
+
+def _named_part(task: Task[Any, Any], place: Place) -> Part | None:
+    if not place.run:
+        return None
+    parts = any_run(live.workbench().store, place.run).parts
+    if not 0 <= place.part < len(parts) or (parts[place.part].description or {}).get("task") != task.name:
+        raise InputError(f"run {place.run} has no such {task.name} part")
+    return parts[place.part]
+
+
+def _find_example(
+    editor: Editor[Any, Any], place: Place, data: str, trusted: bool
+) -> tuple[Dataset, int, str]:
+    task = editor.task
+    if data.startswith(TYPED):
+        typed_id = data.removeprefix(TYPED)
+        forms = typed_forms(live.workbench().store, task.name)
+        if typed_id not in forms:
+            raise InputError("the typed example is not on this machine, or has been deleted")
+        examples = tuple(replace(editor.build(form), id=each) for each, form in forms.items())
+        return Dataset("Typed here", examples), list(forms).index(typed_id), typed_owner(typed_id)
+    if not trusted and data not in catalog.available(task.name):
+        raise InputError(f"there is no set called '{data}'")
+    stamp = Path(data).stat().st_mtime_ns if Path(data).is_absolute() and Path(data).exists() else 0
+    dataset = _dataset(task.name, data, (catalog.version(data), stamp), task)
+    if not dataset.usable:
+        raise InputError(f"{dataset.name} has no usable example")
+    position = dataset.usable[0] if place.example is None else place.example
+    if position not in dataset.usable:
+        raise InputError(f"{dataset.name} has no usable example number {position}")
+    return dataset, position, place.run if trusted else set_owner(data)
+
+
+@st.cache_resource(show_spinner="Reading the set", max_entries=16)
+def _dataset(task_name: str, data: str, version: object, _task: Task[Any, Any]) -> Dataset:
+    return catalog.load_dataset(_task, None if data == SAMPLES else data)
+
+
+def _source(task: Task[Any, Any], part: Part | None, on_samples: bool) -> live.Source | None:
+    loaded = live.loaded_source()
+    if part is not None:
+        same = loaded is not None and short_name(loaded.info.name) == part.model_label
+        return loaded if same else live.stored_source(part)
+    if loaded is None and on_samples and (recorded := recorded_part(task.name)):
+        return live.stored_source(recorded)
+    return loaded

@@ -1,0 +1,117 @@
+"""What one tab remembers of a Try page: where it is, and the edits made there."""
+
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import streamlit as st
+
+from tugtest.mediation.place import Place, decode_edit, encode_edit
+from tugtest.mediation.probes import Result
+from tugtest.tasks.base import Task
+
+# A click can carry the address as it was this long ago. After that, an old address means Back was pressed.
+_STALE_SECONDS = 5
+
+
+@dataclass
+class Step:
+    label: str
+    text: str
+    vary: str = ""
+    # The answer to it, and who gave it.
+    result: Result | None = None
+    model: str = ""
+
+
+@dataclass
+class Trail:
+    place: Place = field(default_factory=Place)
+    # The structure's text before any edit, once it is known.
+    base: str | None = None
+    steps: list[Step] = field(default_factory=list)
+    # Counts the changes that did not come from the editor's own widgets, which must then be set anew.
+    revision: int = 0
+    notice: str = ""
+    _addresses: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return self.steps[-1].text if self.steps else self.base or ""
+
+    def go(self, **changes: Any) -> None:
+        """Move to another example or starting structure, which leaves the edits behind."""
+        self._arrive(replace(self.place, edit="", vary="", **changes))
+
+    def adjust(self, **changes: Any) -> None:
+        """Change how the model is asked. The edits stay if the starting structure does."""
+        self.place, self.notice = replace(self.place, **changes), ""
+
+    def settle(self, base: str) -> None:
+        """Take up the edit in the address, now that the text which it was made to is known."""
+        if base == self.base:
+            return
+        self.base, self.steps = base, []
+        self.revision += 1
+        text = decode_edit(base, self.place.edit) if self.place.edit else base
+        notice = self.notice
+        self.push("Opened an edit from a link", base if text is None else text, self.place.vary)
+        self.notice = (
+            notice if text is not None else "The edit does not fit this structure, and was left out."
+        )
+
+    def push(self, label: str, text: str, vary: str | None = None) -> None:
+        shown = self.steps[-1].vary if self.steps else ""
+        vary = shown if vary is None else vary
+        if (text, vary) != (self.text, shown):
+            self.steps.append(Step(label, text, vary))
+            self.notice = ""
+        self._record()
+
+    def undo(self) -> None:
+        del self.steps[-1:]
+        self.revision += 1
+        self._record()
+
+    def reset(self) -> None:
+        self.steps.clear()
+        self.undo()
+
+    def read_address(self, task: Task[Any, Any]) -> None:
+        params = st.query_params.to_dict()
+        written = self._addresses.get(_canonical(params))
+        if not params or params == self.place.to_params():
+            return
+        if written is not None and time.monotonic() - written < _STALE_SECONDS:
+            return
+        try:
+            self._arrive(Place.from_params(params, task.options))
+        except ValueError as error:
+            self.start_over(f"The link is damaged: {error}.")
+
+    def start_over(self, why: str) -> None:
+        self._arrive(Place())
+        self.notice = f"{why} This is the first sample instead."
+
+    def write_address(self) -> None:
+        shown, params = st.query_params.to_dict(), self.place.to_params()
+        if shown != params:
+            now = time.monotonic()
+            recent = {address: at for address, at in self._addresses.items() if now - at < _STALE_SECONDS}
+            self._addresses = {**recent, _canonical(shown): now, _canonical(params): now}
+            st.query_params.from_dict(params)
+
+    def _arrive(self, place: Place) -> None:
+        self.place, self.base, self.steps, self.notice = place, None, [], ""
+
+    def _record(self) -> None:
+        vary = self.steps[-1].vary if self.steps else ""
+        self.place = replace(self.place, edit=encode_edit(self.base or "", self.text), vary=vary)
+
+
+def trail_of(task: Task[Any, Any]) -> Trail:
+    return st.session_state.setdefault(f"trail:{task.name}", Trail())
+
+
+def _canonical(params: dict[str, str]) -> str:
+    return repr(sorted(params.items()))
