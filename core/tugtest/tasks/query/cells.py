@@ -8,7 +8,8 @@ from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 
-_REMEMBERED = 1 << 15
+# How many texts keep their reading.
+REMEMBERED = 1 << 15
 
 # Letters that Unicode does not split into a base and an accent, and the many dashes.
 _PLAIN = str.maketrans(
@@ -82,7 +83,7 @@ def plain(text: str) -> str:
     return " ".join(re.sub("[\u0300-\u036f]", "", letters).casefold().translate(_PLAIN).split())
 
 
-@lru_cache(_REMEMBERED)
+@lru_cache(REMEMBERED)
 def words(text: str) -> tuple[str, ...]:
     """Words and whole numbers, so that 5 is no part of 15, 1.5 or -5. Marks count if they stand alone."""
     text = _english_number(plain(text))
@@ -92,7 +93,7 @@ def words(text: str) -> tuple[str, ...]:
     return tokens or tuple(text.replace(" ", "").split())
 
 
-@lru_cache(_REMEMBERED)
+@lru_cache(REMEMBERED)
 def amount(text: str) -> Amount | None:
     """The date in a text; else its first time or number, after the = of a sum that is written out."""
     text = _english_number(plain(text))

@@ -94,7 +94,7 @@ def local_edits(parsed: Parsed[Query], table: Table, random: Random) -> Iterator
     """Single changes that can run, in random order."""
     for change in _changes(parsed.structure, table, random):
         edit = apply(parsed, [change])
-        if _result(parsed, edit, table) is not None:
+        if result_of(edit, parsed, table) is not None:
             yield edit
 
 
@@ -104,7 +104,7 @@ def global_edit(parsed: Parsed[Query], table: Table, random: Random) -> Edit | N
 
     def turns(changes: Sequence[Change]) -> bool:
         distinct = len({change.site.path for change in changes}) == len(changes)
-        return distinct and _result(parsed, apply(parsed, changes), table) not in (None, before)
+        return distinct and result_of(apply(parsed, changes), parsed, table) not in (None, before)
 
     changes = _changes(parsed.structure, table, random)
     # Changes that turn the result alone come first, so that each place is a fault of its own if it can be.
@@ -127,10 +127,12 @@ def preserving_edits(parsed: Parsed[Query], table: Table, random: Random) -> Ite
         return
     edits = [edit for path, _ in walk(parsed.structure.root) if (edit := _reordered(parsed, path))]
     random.shuffle(edits)
-    yield from (edit for edit in edits if edit.text != parsed.text and _result(parsed, edit, table) == before)
+    yield from (
+        edit for edit in edits if edit.text != parsed.text and result_of(edit, parsed, table) == before
+    )
 
 
-def _result(parsed: Parsed[Query], edit: Edit, table: Table) -> bool | None:
+def result_of(edit: Edit, parsed: Parsed[Query], table: Table) -> bool | None:
     """Executes the edited text itself, so that what is checked is what the model is shown."""
     start, end = parsed.spans[WHOLE]
     try:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Any
 
 from tugtest.tasks.query.cells import Date, Number, amount
@@ -116,86 +117,92 @@ class _Run:
         if any(argument is None for argument in arguments):
             return None
         if Kind.COLUMN not in takes:
-            return self.combine(name, arguments)
-        value, used = self.read_column(name, *arguments)  # type: ignore[arg-type]
+            return _combine(self.table, name, arguments)
+        value, used = _read_column(self.table, name, *arguments)
         self.cells[path] = tuple((cell.row, cell.column) for cell in used)
         return value
 
-    def combine(self, name: str, arguments: Sequence[Any]) -> Value:
-        if name == "all_rows":
-            return tuple(range(len(self.table.rows)))
-        if name == "and":
-            return all(arguments)
-        if name in ("count", "only"):
-            count = len(self.records(arguments[0]))
-            return Number(Decimal(count)) if name == "count" else count == 1
-        first, second = arguments
-        outcome = difference(first, second) if name == "diff" else self.compare(name, first, second)
-        if outcome is None:
-            for index, side in enumerate(arguments):
-                if amount_of(side) is None:
-                    raise _no_amount(side, index)
-            raise _CannotRun(f'Wrong type: "{text_of(first)}" and "{text_of(second)}" have no common scale.')
-        return outcome
 
-    def read_column(
-        self, name: str, rows: Rows, column: Column, value: Scalar = ""
-    ) -> tuple[Value, Sequence[Cell]]:
-        """The function's value, and the cells that decided it."""
-        # filter_eq alone sees a total row, so that it can be asked for by name.
-        rows = rows if name == "filter_eq" else self.records(rows)
-        cells = [Cell(self.table.rows[row][column.index], row, column.index) for row in rows]
-        family, _, relation = name.partition("_")
-        if not cells and family != "filter":
-            raise _CannotRun(f"Empty selection: {name} has no row to read.", 0)
-        if name == "hop":
-            return cells[0], cells[:1]
-        title = self.table.columns[column.index]
-        if relation not in EQUALITIES and title not in self.table.ordered_columns:
-            raise _CannotRun(f'Wrong type: the column "{title}" has no numbers, times or dates.', 1)
-        if relation not in RELATIONS:
-            return self.aggregate(name, cells)
-        if relation not in EQUALITIES and amount_of(value) is None:
-            raise _no_amount(value, 2)
-        passing = [cell for cell in cells if self.passes(relation, cell, value)]
-        if family == "filter":
-            return tuple(cell.row for cell in passing), passing
-        return len(passing) == len(cells), cells
+def _combine(table: Table, name: str, arguments: Sequence[Any]) -> Value:
+    if name == "all_rows":
+        return tuple(range(len(table.rows)))
+    if name == "and":
+        return all(arguments)
+    if name in ("count", "only"):
+        count = len(_records(table, arguments[0]))
+        return Number(Decimal(count)) if name == "count" else count == 1
+    first, second = arguments
+    outcome = difference(first, second) if name == "diff" else _compare(table, name, first, second)
+    if outcome is None:
+        for index, side in enumerate(arguments):
+            if amount_of(side) is None:
+                raise _no_amount(side, index)
+        raise _CannotRun(f'Wrong type: "{text_of(first)}" and "{text_of(second)}" have no common scale.')
+    return outcome
 
-    def aggregate(self, name: str, cells: Sequence[Cell]) -> tuple[Value, Sequence[Cell]]:
-        if name in ("sum", "avg"):
-            numbers = {cell: found for cell in cells if isinstance(found := amount(cell.text), Number)}
-            if not numbers:
-                raise _CannotRun(f"Wrong type: {name} finds no number in these rows.", 1)
-            total = sum((number.value for number in numbers.values()), Decimal(0))
-            is_time = any(number.is_time for number in numbers.values())
-            return Number(total if name == "sum" else total / len(numbers), is_time), list(numbers)
-        dates = [cell for cell in cells if isinstance(amount(cell.text), Date)]
-        ranked = [cell for cell in cells if amount(cell.text)]
-        if not ranked:
-            raise _CannotRun(f"Wrong type: {name} finds no number, time or date in these rows.", 1)
-        best = (
-            dates[0] if len(dates) * 2 > len(ranked) else next(cell for cell in ranked if cell not in dates)
-        )
-        for cell in ranked:
-            if ordered("greater" if name.endswith("max") else "less", cell, best):
-                best = cell
-        return (best.row,) if name.startswith("arg") else best, [best]
 
-    def passes(self, relation: str, cell: Cell, value: Scalar) -> bool:
-        if relation in EQUALITIES:
-            return selects(value, cell, self.table) == (relation == "eq")
-        return bool(ordered(relation, cell, value))
+# An edit leaves most of a query as it was, so its other parts need not read the table again.
+@lru_cache(256)
+def _read_column(
+    table: Table, name: str, rows: Rows, column: Column, value: Scalar = ""
+) -> tuple[Value, Sequence[Cell]]:
+    """The function's value, and the cells that decided it."""
+    # filter_eq alone sees a total row, so that it can be asked for by name.
+    rows = rows if name == "filter_eq" else _records(table, rows)
+    cells = [Cell(table.rows[row][column.index], row, column.index) for row in rows]
+    family, _, relation = name.partition("_")
+    if not cells and family != "filter":
+        raise _CannotRun(f"Empty selection: {name} has no row to read.", 0)
+    if name == "hop":
+        return cells[0], cells[:1]
+    title = table.columns[column.index]
+    if relation not in EQUALITIES and title not in table.ordered_columns:
+        raise _CannotRun(f'Wrong type: the column "{title}" has no numbers, times or dates.', 1)
+    if relation not in RELATIONS:
+        return _aggregate(name, cells)
+    if relation not in EQUALITIES and amount_of(value) is None:
+        raise _no_amount(value, 2)
+    passing = [cell for cell in cells if _passes(table, relation, cell, value)]
+    if family == "filter":
+        return tuple(cell.row for cell in passing), passing
+    return len(passing) == len(cells), cells
 
-    def compare(self, relation: str, first: Scalar, second: Scalar) -> bool | None:
-        if relation not in EQUALITIES:
-            return ordered(relation, first, second)
-        same = equal(first, second, self.table)
-        return None if same is None else same == (relation == "eq")
 
-    def records(self, rows: Rows) -> Rows:
-        """Without total rows, unless nothing else was selected."""
-        return tuple(row for row in rows if row not in self.table.summary_rows) or rows
+def _aggregate(name: str, cells: Sequence[Cell]) -> tuple[Value, Sequence[Cell]]:
+    if name in ("sum", "avg"):
+        numbers = {cell: found for cell in cells if isinstance(found := amount(cell.text), Number)}
+        if not numbers:
+            raise _CannotRun(f"Wrong type: {name} finds no number in these rows.", 1)
+        total = sum((number.value for number in numbers.values()), Decimal(0))
+        is_time = any(number.is_time for number in numbers.values())
+        return Number(total if name == "sum" else total / len(numbers), is_time), list(numbers)
+    dates = [cell for cell in cells if isinstance(amount(cell.text), Date)]
+    ranked = [cell for cell in cells if amount(cell.text)]
+    if not ranked:
+        raise _CannotRun(f"Wrong type: {name} finds no number, time or date in these rows.", 1)
+    best = dates[0] if len(dates) * 2 > len(ranked) else next(cell for cell in ranked if cell not in dates)
+    for cell in ranked:
+        if ordered("greater" if name.endswith("max") else "less", cell, best):
+            best = cell
+    return (best.row,) if name.startswith("arg") else best, [best]
+
+
+def _passes(table: Table, relation: str, cell: Cell, value: Scalar) -> bool:
+    if relation in EQUALITIES:
+        return selects(value, cell, table) == (relation == "eq")
+    return bool(ordered(relation, cell, value))
+
+
+def _compare(table: Table, relation: str, first: Scalar, second: Scalar) -> bool | None:
+    if relation not in EQUALITIES:
+        return ordered(relation, first, second)
+    same = equal(first, second, table)
+    return None if same is None else same == (relation == "eq")
+
+
+def _records(table: Table, rows: Rows) -> Rows:
+    """Without total rows, unless nothing else was selected."""
+    return tuple(row for row in rows if row not in table.summary_rows) or rows
 
 
 def _no_amount(value: Scalar, argument: int) -> _CannotRun:

@@ -4,8 +4,18 @@ import operator
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
-from tugtest.tasks.query.cells import Amount, Date, Number, amount, is_bare_amount, show_amount, words
+from tugtest.tasks.query.cells import (
+    REMEMBERED,
+    Amount,
+    Date,
+    Number,
+    amount,
+    is_bare_amount,
+    show_amount,
+    words,
+)
 from tugtest.tasks.query.table import Table
 
 _PAIR = re.compile(r"""[+ ]*\d+ ?(?:[-–']|ft) ?(\d\d?) ?(?:"|in)?""")
@@ -76,7 +86,7 @@ def selects(value: Scalar, cell: Cell, table: Table) -> bool:
 
 
 def same_text(first: str, second: str) -> bool:
-    if "".join(_spaced_numbers(first)) == "".join(_spaced_numbers(second)):
+    if _run_together(first) == _run_together(second):
         return True
     one, other = amount(first), amount(second)
     if isinstance(one, Date) and _only_date(first, one) and _only_date(second, other):
@@ -103,6 +113,7 @@ def _names_a_cell(text: str, column: int, table: Table) -> bool:
     return table.has_cell(column, text) and not is_bare_amount(text)
 
 
+@lru_cache(REMEMBERED)
 def _items(text: str) -> list[str]:
     return [item for item in _BETWEEN_ITEMS.split(text) if words(item)]
 
@@ -155,6 +166,7 @@ def _only_date(text: str, found: Amount | None) -> bool:
     return len(own) <= 1 + (found.year is not None) + (found.day is not None)
 
 
-def _spaced_numbers(text: str) -> list[str]:
+@lru_cache(REMEMBERED)
+def _run_together(text: str) -> str:
     """Spacing is ignored between letters, but 1 - 2 is not 12."""
-    return [f" {word} " if word[-1].isdecimal() else word for word in words(text)]
+    return "".join(f" {word} " if word[-1].isdecimal() else word for word in words(text))
