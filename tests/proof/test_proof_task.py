@@ -163,6 +163,9 @@ def test_variations_come_from_the_data_then_rules_then_renaming():
     assert renamed.input.hypothesis == f"an {owl} can hunt"
     assert renamed.input.premises[1].text == f"{raptor.capitalize()}s can hunt"
     assert renamed.text == f"sent1 -> int1: {owl}s are {raptor}s; int1 & sent2 -> hypothesis"
+    cut = parsed.text.replace("int1 & ", "")
+    assert renamed.held(parsed.text, cut) == renamed.text.replace("int1 & ", "")
+    assert from_data.held(parsed.text, cut) == cut
 
 
 def test_renaming_leaves_related_words_and_the_notation_alone():

@@ -146,8 +146,7 @@ def probe_request(asking: Asking, start: Start, probe: Probe) -> Request:
     subject = Subject(asking.task, input, _parsed(start).structure)
     if probe.variation is not None:
         input = probe.variation.input
-        if probe.variation.text is not None and text == start.text:
-            text = probe.variation.text
+        text = probe.variation.held(start.text, text)
     return asking.answer_request(input, text + start.bridge, subject, withheld=probe.kind == "withheld")
 
 

@@ -1,5 +1,6 @@
 """The Task interface: all that the mediation protocol needs to know about one kind of structure."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -86,6 +87,16 @@ class Variation(Generic[Input]):
     source: str
     # The held structure, where a renaming has to reach it too.
     text: str | None = None
+
+    def held(self, start: str, edited: str) -> str:
+        """The structure to show with this input. An edit of `start` gets the same words swapped."""
+        if self.text is None:
+            return edited
+        if edited == start:
+            return self.text
+        old, new = re.findall(r"\w+", start), re.findall(r"\w+", self.text)
+        swaps = dict(zip(old, new, strict=True)) if len(old) == len(new) else {}
+        return re.sub(r"\w+", lambda word: swaps.get(word[0], word[0]), edited)
 
 
 class Task(ABC, Generic[Input, Structure]):

@@ -10,7 +10,7 @@ import streamlit as st
 from tugtest.mediation.asking import Asking
 from tugtest.mediation.probes import Result
 from tugtest.mediation.start import Start
-from tugtest.tasks.base import Edit, Example, Input, Parsed, Structure, Task
+from tugtest.tasks.base import Edit, Example, Input, Parsed, Structure, Task, Variation
 from tugtest.ui.live import Source
 from tugtest.ui.trying.trail import Trail
 
@@ -38,6 +38,7 @@ class View(Generic[Input, Structure]):
     # Who answers, if anyone.
     source: Source | None
     trail: Trail
+    variation: Variation[Input] | None = None
 
     @property
     def text(self) -> str:

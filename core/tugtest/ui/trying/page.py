@@ -84,7 +84,17 @@ def _editable(
         trail.steps[-1].result, trail.steps[-1].model = result, scene.source.label
     shown = variation.input if variation else scene.example.input
     view = View(
-        scene.asking, scene.example, shown, start, base, parsed, problem, influence, scene.source, trail
+        scene.asking,
+        scene.example,
+        shown,
+        start,
+        base,
+        parsed,
+        problem,
+        influence,
+        scene.source,
+        trail,
+        variation,
     )
 
     with columns[0]:
