@@ -127,7 +127,7 @@ def forget_failures() -> None:
 
 
 def follow(*errands: Errand[Any], show: Callable[[], None] | None = None, every: float = _POLL) -> None:
-    """Rerun the page when one of these ends. Until then, redraw `show`, and nothing else, a few times a second.
+    """Rerun the page when one of these ends. Until then, keep redrawing `show` and nothing else.
 
     Call it for errands that the page has drawn as unfinished.
     """

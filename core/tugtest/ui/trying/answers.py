@@ -30,7 +30,8 @@ def probability_table(before: Mapping[str, float], now: Mapping[str, float], req
     rows = "".join(
         f'<tr class="{"tt-required" if answer == required else ""}"><th>{escape(answer)}'
         f"{' <small>required</small>' if answer == required else ''}</th>"
-        f"<td>{_bar(before[answer], GREY)}</td><td>{_bar(now[answer], BLUE) if answer in now else ''}</td></tr>"
+        f"<td>{_bar(before[answer], GREY)}</td>"
+        f"<td>{_bar(now[answer], BLUE) if answer in now else ''}</td></tr>"
         for answer in before
         if answer in ranked[:_MOST_ROWS]
     )

@@ -62,10 +62,11 @@ class View(Generic[Input, Structure]):
         `value` has changed, so that a slow rerun never takes back a quick second click.
         """
         key, state = self.key(name), st.session_state
-        revision, shown = state.get(f"{key}:shown", (None, None))
-        if key not in state or revision != self.trail.revision or (shown != value and state[key] != value):
+        revision = (id(self.trail), self.trail.revision)
+        former, shown = state.get(f"{key}:shown", (None, None))
+        if key not in state or former != revision or (shown != value and state[key] != value):
             state[key] = value
-        state[f"{key}:shown"] = (self.trail.revision, value)
+        state[f"{key}:shown"] = (revision, value)
         return key
 
 

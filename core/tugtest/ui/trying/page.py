@@ -6,18 +6,17 @@ import streamlit as st
 
 from tugtest.errors import InputError
 from tugtest.mediation.place import Place
-from tugtest.mediation.probes import edit_probe
 from tugtest.mediation.start import Start
-from tugtest.tasks.base import Edit, Parsed, Unreadable
 from tugtest.ui import live
 from tugtest.ui.frame import page_header
 from tugtest.ui.text import escape, heading, message
 from tugtest.ui.trying import actions
 from tugtest.ui.trying.controls import controls
-from tugtest.ui.trying.editor import Editor, View
+from tugtest.ui.trying.editor import Editor
 from tugtest.ui.trying.questions import Questions
 from tugtest.ui.trying.result import offer_model, result_heading, show_answers, show_history, show_prompt
 from tugtest.ui.trying.scene import Scene, set_scene
+from tugtest.ui.trying.state import State, current_state
 from tugtest.ui.trying.trail import Trail, trail_of
 from tugtest.ui.trying.typed import typing_dialog
 
@@ -29,15 +28,14 @@ def try_page(editor: Editor[Any, Any]) -> None:
     scene = _scene(editor, trail)
     questions = Questions(scene)
     start, answered = questions.start()
-    if start is not None and start.parsed is not None:
-        trail.settle(start.text)
+    state = start and current_state(questions, trail, start, answered)
     with st.container():
         controls(editor, trail, scene)
         if trail.notice:
             message(trail.notice, "warning")
     columns = st.columns(editor.columns, border=True)
-    if start is not None and start.parsed is not None:
-        _editable(editor, trail, questions, start, start.parsed, answered, columns)
+    if state is not None:
+        _editable(editor, state, columns)
     else:
         _without_structure(editor, questions, start, columns)
     trail.write_address()
@@ -54,68 +52,27 @@ def _scene(editor: Editor[Any, Any], trail: Trail) -> Scene:
         return scene
 
 
-def _editable(
-    editor: Editor[Any, Any],
-    trail: Trail,
-    questions: Questions,
-    start: Start,
-    base: Parsed[Any],
-    answered: bool,
-    columns: Any,
-) -> None:
-    scene, task = questions.scene, editor.task
-    variations = questions.variations(start)
-    variation = variations.get(trail.place.vary)
-    try:
-        parsed, problem = task.parse(scene.example.input, trail.text), ""
-    except Unreadable as reason:
-        parsed, problem = None, str(reason)
-    edited = trail.text != base.text or variation is not None
-    probe = edit_probe(scene.asking, start, Edit("", trail.text), variation) if edited else None
-    result = influence = None
-    if answered and start.readable:
-        result = questions.result(start, probe)
-    busy = bool(questions.pending)
-    if answered and start.readable:
-        influence = questions.influence(start)
-        if influence is not None and parsed is not None and not busy:
-            questions.prepare_next(start, parsed, variation)
-    if result is not None and scene.source is not None:
-        trail.steps[-1].result, trail.steps[-1].model = result, scene.source.label
-    shown = variation.input if variation else scene.example.input
-    view = View(
-        scene.asking,
-        scene.example,
-        shown,
-        start,
-        base,
-        parsed,
-        problem,
-        influence,
-        scene.source,
-        trail,
-        variation,
-    )
-
+def _editable(editor: Editor[Any, Any], state: State, columns: Any) -> None:
+    view, questions = state.view, state.questions
     with columns[0]:
         with st.container():
-            editor.show_input(shown, view)
-        actions.text_actions(view, variations, questions)
+            editor.show_input(view.input, view)
+        actions.text_actions(view, state.variations, questions)
     with columns[1]:
         with st.container():
             editor.edit(view)
-        actions.structure_actions(editor, view, scene.seed)
+        actions.structure_actions(editor, view, questions.scene.seed)
     with columns[2]:
-        result_heading(questions, task.answer_noun)
-        show_answers(editor, view, probe, result, busy)
+        result_heading(questions, editor.task.answer_noun)
+        show_answers(editor, view, state.probe, state.result, state.busy)
         offer_model(questions)
         if not editor.shows_influence:
             actions.influence_list(view)
         with st.container(gap=None):
             show_history(view)
-            asked = result or start
+            asked = state.result or view.start
             show_prompt(questions, asked.request, asked.reading.reply)
-        editor.extras(view, result)
+        editor.extras(view, state.result)
 
 
 def _without_structure(

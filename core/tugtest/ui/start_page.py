@@ -1,0 +1,95 @@
+"""The Start page: the idea, a recorded example to click, and a way into each job."""
+
+from typing import Any
+
+import streamlit as st
+
+from tugtest.mediation.place import Place
+from tugtest.runs.library import recorded_part
+from tugtest.ui import live
+from tugtest.ui.editors.claim import ClaimEditor
+from tugtest.ui.editors.rubric import RubricEditor
+from tugtest.ui.model_picker import model_button, model_status
+from tugtest.ui.navigation import has_page, page
+from tugtest.ui.text import escape
+from tugtest.ui.trying.editor import Editor
+from tugtest.ui.trying.questions import Questions
+from tugtest.ui.trying.result import result_heading, show_answers
+from tugtest.ui.trying.scene import set_scene
+from tugtest.ui.trying.state import current_state
+from tugtest.ui.trying.trail import Trail
+
+_IDEA = """
+<div class="tt-hero">
+<h1>Pull on a model's reasoning. Is its answer attached?</h1>
+<p>A language model fills in a checklist, writes a query or a proof, or draws a causal graph, and then
+answers. You would expect that changing the one changes the other. Often it doesn't. Try it below.</p>
+</div>
+"""
+_DEMOS: dict[str, Editor[Any, Any]] = {"Check a claim": ClaimEditor(), "Grade an answer": RubricEditor()}
+
+# Who, what they get, and the page where they begin.
+_JOBS = (
+    (
+        "Teachers",
+        "Does the grader follow its own ticks? Get a gradebook added up by code.",
+        "your_data",
+        "Bring a sheet",
+    ),
+    (
+        "Fact-checkers",
+        "See which answers a verdict really hangs on, and export a claim card.",
+        "claim",
+        "Check a claim",
+    ),
+    (
+        "Auditors",
+        "Do scores ignore the fields that the model says it ignores?",
+        "causal_graph",
+        "Test a graph",
+    ),
+    ("Researchers", "Run both protocols over a grid of models, with intervals.", "runs", "Plan a run"),
+)
+
+
+def start_page() -> None:
+    with st.container():
+        with st.container(horizontal=True):
+            st.html(_IDEA)
+            model_button()
+        model_status()
+    _demo()
+    for column, (who, what, name, action) in zip(st.columns(len(_JOBS), border=True), _JOBS, strict=True):
+        column.html(f'<div class="tt-heading">{who}</div><p class="tt-note">{escape(what)}</p>')
+        if has_page(name):
+            column.page_link(page(name), label=action, icon=":material/arrow_forward:")
+
+
+def _demo() -> None:
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    choice = bar.segmented_control(
+        "Example", list(_DEMOS), default=next(iter(_DEMOS)), required=True, label_visibility="collapsed"
+    )
+    editor = _DEMOS[choice]
+    name = editor.task.name
+    part = recorded_part(name)
+    place = Place(run=part.run, part=part.position) if part else Place()
+    trail = st.session_state.setdefault(f"demo:{name}", Trail(place))
+    questions = Questions(set_scene(editor, trail.place))
+    start, answered = questions.start()
+    state = start and current_state(questions, trail, start, answered)
+    if state is None:
+        return
+    bar.space("stretch")
+    bar.page_link(
+        page(name), label=f"Go on with this on the {editor.title} page", query_params=trail.place.to_params()
+    )
+    left, middle, right = st.columns(editor.columns, border=True)
+    with left:
+        editor.show_input(state.view.input, state.view)
+    with middle:
+        editor.edit(state.view)
+    with right:
+        result_heading(questions, editor.task.answer_noun)
+        show_answers(editor, state.view, state.probe, state.result, state.busy)
+    live.follow(*questions.pending)

@@ -1,0 +1,53 @@
+"""The edit on the page as a probe, with whatever answers have arrived."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tugtest.mediation.probes import Probe, Result, edit_probe
+from tugtest.mediation.start import Start
+from tugtest.tasks.base import Edit, Unreadable, Variation
+from tugtest.ui.trying.editor import View
+from tugtest.ui.trying.questions import Questions
+from tugtest.ui.trying.trail import Trail
+
+
+@dataclass(frozen=True)
+class State:
+    view: View[Any, Any]
+    questions: Questions
+    variations: Mapping[str, Variation[Any]]
+    # None before any edit.
+    probe: Probe | None
+    result: Result | None
+    # An answer that the page shows is on its way.
+    busy: bool
+
+
+def current_state(questions: Questions, trail: Trail, start: Start, answered: bool) -> State | None:
+    """None if the start has no structure to edit."""
+    scene, base = questions.scene, start.parsed
+    if base is None:
+        return None
+    trail.settle(base.text)
+    variations = questions.variations(start)
+    variation = variations.get(trail.place.vary)
+    try:
+        parsed, problem = scene.asking.task.parse(scene.example.input, trail.text), ""
+    except Unreadable as reason:
+        parsed, problem = None, str(reason)
+    edited = trail.text != base.text or variation is not None
+    probe = edit_probe(scene.asking, start, Edit("", trail.text), variation) if edited else None
+    askable = answered and start.readable
+    result = questions.result(start, probe) if askable else None
+    busy = bool(questions.pending)
+    influence = questions.influence(start) if askable else None
+    if influence is not None and parsed is not None and not busy:
+        questions.prepare_next(start, parsed, variation)
+    if result is not None and scene.source is not None:
+        trail.steps[-1].result, trail.steps[-1].model = result, scene.source.label
+    shown = variation.input if variation else scene.example.input
+    view = View(
+        scene.asking, scene.example, shown, start, base, parsed, problem, influence, scene.source, trail
+    )
+    return State(view, questions, variations, probe, result, busy)
