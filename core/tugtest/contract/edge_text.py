@@ -34,6 +34,7 @@ _PROSE = _words(
     "say second seems shows so suggests sure that the then there therefore these think this thus too use "
     "using via we when where whereas which while with would"
 ).union(_NEGATIONS, _REASONS)
+_ADVERB_ENDS = ("ally", "tly", "arly", "bly", "sly", "ely", "gly", "dly")
 _NO_VARIABLE = _words("none nothing")
 
 
@@ -98,10 +99,10 @@ class _Reader:
     def read_line(self, line: str, number: int) -> None:
         if _COMMENT.match(line) and not self._starts_with_name(line):
             return
-        tokens = self._tokens(_LIST_MARK.sub("", line))
+        tokens = self._tokens(line if self._starts_with_name(line) else _LIST_MARK.sub("", line))
         arrows = [at for at, token in enumerate(tokens) if token.kind in ("both", "forward", "backward")]
         parts = [tokens[start + 1 : end] for start, end in pairwise([-1, *arrows, len(tokens)])]
-        in_sentence = any(token.kind == "word" and token.text.lower() in _PROSE for token in tokens)
+        in_sentence = len(tokens) > 3 and any(token.text.lower() in _PROSE for token in tokens)
         denied = False
         for index, at in enumerate(arrows):
             before, after = parts[index], parts[index + 1]
@@ -123,8 +124,8 @@ class _Reader:
                 self.add(right, left, number)
 
     def _starts_with_name(self, line: str) -> bool:
-        """Whether a leading # belongs to a variable, as in "# of loans"."""
-        return any(line.strip().casefold().startswith(name) for name in self._exact)
+        """Whether what looks like a comment or a list mark belongs to a variable, as in "# of loans"."""
+        return _ARROW.split(line)[0].strip().casefold() in self._exact
 
     def _tokens(self, text: str) -> list[_Token]:
         tokens: list[_Token] = []
@@ -181,7 +182,7 @@ def _side(outwards: list[_Token], leftwards: bool, shared: bool) -> list[_Token]
         words = item if len(item) == 1 and len(item[0].text) == 1 else words
         rest = item[len(words) :]
         starts_sentence = bool(rest) and not leftwards and rest[0].text.lower() not in _REASONS
-        is_adverb = len(words) == 1 and words[0].kind == "word" and words[0].text.endswith("ly")
+        is_adverb = len(words) == 1 and words[0].kind == "word" and words[0].text.endswith(_ADVERB_ENDS)
         is_phrase = len(words) > 1 and (len(words) > 2 or words[0].text.endswith("ing") or bool(rest))
         if not words or (side and (starts_sentence or is_adverb or is_phrase)):
             break

@@ -76,7 +76,9 @@ class Shifts:
     @property
     def corrected(self) -> np.ndarray:
         """Independent errors add in squares, so this recovers small shifts that `excess` hides."""
-        return np.sqrt(np.maximum(0.0, self.shift**2 - self.noise**2))
+        squares = self.shift**2 - self.noise**2
+        # An estimate below zero is luck. Left there, its interval would clear a test too noisy to judge.
+        return np.sqrt(np.maximum(0.0, squares - np.minimum(0.0, squares[0])))
 
 
 class Sheet:

@@ -21,6 +21,7 @@ _INTRODUCED = re.compile(
     r"(?:[\s*_`\"'~]|about|around|roughly|approximately)*$",
     re.IGNORECASE,
 )
+_COUNTED = re.compile(r"[ -](?!because|since|as\b|given)[a-z]")
 _NAMED_AFTER = re.compile(rf"[\s*_]*(?:{_KEYWORD}|likely)", re.IGNORECASE)
 
 
@@ -37,9 +38,9 @@ def read_score(text: str) -> float | None:
     """
     text = _SCALE.sub(" ", without_thinking(text))
     numbers = list(_NUMBER.finditer(text))
-    if not numbers:
-        return None
-    if not re.search(r"[^\W_]", text[: numbers[0].start()]):
+    # A whole number with a word after it counts something: "1 month late", "41-year-old".
+    numbers = [each for each in numbers if _is_fraction(each) or not _COUNTED.match(text, each.end())]
+    if numbers and not re.search(r"[^\W_]", text[: numbers[0].start()]):
         return _probability(numbers[0])
     named = [
         number
