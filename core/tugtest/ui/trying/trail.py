@@ -34,6 +34,8 @@ class Trail:
     revision: int = 0
     notice: str = ""
     _addresses: dict[str, float] = field(default_factory=dict)
+    # The address when the last run ended. A click carries it, after its callback has moved `place` on.
+    _left_at: dict[str, str] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
@@ -80,7 +82,7 @@ class Trail:
     def read_address(self, task: Task[Any, Any]) -> None:
         params = st.query_params.to_dict()
         written = self._addresses.get(_canonical(params))
-        if not params or params == self.place.to_params():
+        if not params or params in (self._left_at, self.place.to_params()):
             return
         if written is not None and time.monotonic() - written < _STALE_SECONDS:
             return
@@ -95,6 +97,7 @@ class Trail:
 
     def write_address(self) -> None:
         shown, params = st.query_params.to_dict(), self.place.to_params()
+        self._left_at = params
         if shown != params:
             now = time.monotonic()
             recent = {address: at for address, at in self._addresses.items() if now - at < _STALE_SECONDS}
