@@ -67,7 +67,7 @@ def carry_out(
     for result in results:
         for left_out in result.get("too_long", ()):
             say(
-                f"Left out of {result['setting']}: {left_out['id']} ({left_out['kind']}). {left_out['reason']}"
+                "Left out of {setting}: {id} ({kind}). {reason}".format(setting=result["setting"], **left_out)
             )
     for failure in failed:
         say(f"Failed: {failure['job']}, {failure['model']}: {failure['error']}")
