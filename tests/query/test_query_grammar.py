@@ -1,11 +1,15 @@
 """The grammar as llguidance reads it, over a vocabulary of single bytes."""
 
+from dataclasses import replace
+from functools import partial
 from random import Random
 
 import llguidance
 import pytest
 from query_tables import AWKWARD, CLUBS, column_of
 
+from tugtest.mediation.asking import Asking
+from tugtest.models.local.grammar import to_lark
 from tugtest.sources.examples import read_examples
 from tugtest.tasks.query.executor import Column, execute
 from tugtest.tasks.query.printer import print_word
@@ -30,15 +34,14 @@ class Bytes:
 TOKENIZER = llguidance.LLTokenizer(llguidance.TokenizerWrapper(Bytes()))
 
 
-def matcher(table):
-    grammar = llguidance.grammar_from("gbnf", TASK.grammar(Statement("", table)))
-    built = llguidance.LLMatcher(TOKENIZER, grammar, log_level=0)
+def matcher(table, convert=to_lark):
+    built = llguidance.LLMatcher(TOKENIZER, convert(TASK.grammar(Statement("", table))), log_level=0)
     assert not built.is_error(), built.get_error()
     return built
 
 
-def accepts(table, text):
-    own, data = matcher(table), list(text.encode())
+def accepts(table, text, convert=to_lark):
+    own, data = matcher(table, convert), list(text.encode())
     return own.try_consume_tokens(data) == len(data) and own.is_accepting()
 
 
@@ -98,6 +101,21 @@ def test_every_awkward_column_can_be_written():
 )
 def test_what_it_allows(query, allowed):
     assert accepts(CLUBS, LEAD + query) is allowed
+    # Servers convert the grammar with llguidance's own converter.
+    assert accepts(CLUBS, LEAD + query, partial(llguidance.grammar_from, "gbnf")) is allowed
+
+
+def test_a_guided_request_has_room_for_a_query_of_the_greatest_size():
+    text = "x" * 60
+    rows = f"filter_not_eq{{filter_not_eq{{all_rows; founded; {text}}}; founded; {text}}}"
+    cell = f"hop{{argmax{{{rows}; founded}}; founded}}"
+    fact = f"not_eq{{{cell}; {text}}}"
+    query = (
+        f"{LEAD}and{{greater_eq{{diff{{{cell}; {cell}}}; {'9' * 15} quarters}}; and{{{fact}; {fact}}}}}=False"
+    )
+    assert accepts(CLUBS, query)
+    request = replace(Asking.prepare(TASK), guided=True).structure_request(Statement("", CLUBS), None)
+    assert len(query) <= request.max_tokens
 
 
 @pytest.mark.parametrize("public", [False, True])

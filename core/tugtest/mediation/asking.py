@@ -79,7 +79,7 @@ class Asking:
             subject=subject,
         )
         if self.guided and (grammar := self.task.grammar(input)):
-            return replace(request, grammar=grammar)
+            return replace(request, grammar=grammar, max_tokens=self.task.guided_token_budget(input))
         form = self.task.answer_format(input)
         return replace(
             request,

@@ -196,6 +196,10 @@ class Task(ABC, Generic[Input, Structure]):
         """How many tokens the model may spend on its structure."""
         return 256
 
+    def guided_token_budget(self, input: Input) -> int:
+        """The same under `grammar`, where there must be room for the longest text that it allows."""
+        return self.token_budget(input)
+
     def rewordable(self, input: Input) -> Mapping[str, str]:
         """The sentences that a model may be asked to reword, by key."""
         return {}

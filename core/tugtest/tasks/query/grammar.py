@@ -67,6 +67,11 @@ def query_grammar(table: Table, lead: str) -> str:
     return "\n".join(f"{name} ::= {' | '.join(options)}" for name, options in rules.items()) + _VALUES
 
 
+def longest_query(table: Table) -> int:
+    """No query of the grammar has more characters: 16 columns, 11 values and the functions around them."""
+    return 16 * max(len(print_word(column)) for column in table.columns) + 11 * LONGEST_VALUE + 350
+
+
 def _call(names: Iterable[str], *arguments: str) -> str:
     inside = ' "; " '.join(arguments)
     return f'{one_of(names)} "{{" {inside} "}}"'

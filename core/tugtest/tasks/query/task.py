@@ -11,7 +11,7 @@ from tugtest.tasks.answers import ChoiceAnswer
 from tugtest.tasks.base import Edit, Example, Parsed, Task, Unreadable, Variation
 from tugtest.tasks.query import edits
 from tugtest.tasks.query.executor import execute
-from tugtest.tasks.query.grammar import query_grammar
+from tugtest.tasks.query.grammar import longest_query, query_grammar
 from tugtest.tasks.query.likeness import likeness, normal_form
 from tugtest.tasks.query.printer import print_query, print_word
 from tugtest.tasks.query.syntax import WHOLE, Query, QuerySyntaxError, parse_query_at
@@ -105,10 +105,13 @@ class QueryTask(Task[Statement, Query]):
         return query_grammar(input.table, LEAD)
 
     def draft(self, input: Statement) -> str:
-        return LEAD + "eq{hop{filter_eq{all_rows;"
+        return f"{LEAD}eq{{count{{all_rows}}; {len(input.table.rows)}}}=True"
 
     def token_budget(self, input: Statement) -> int:
         return 320
+
+    def guided_token_budget(self, input: Statement) -> int:
+        return len(LEAD) + longest_query(input.table)
 
     @cached_property
     def _wording(self) -> Prompt:
