@@ -4,7 +4,7 @@ import pytest
 
 from tugtest.errors import InputError
 from tugtest.paths import DATA
-from tugtest.sources.queries import read
+from tugtest.sources.queries import pasted_table, read
 
 TWO = "eq{count{all_rows}; 2}=True"
 
@@ -97,3 +97,23 @@ def test_a_bad_file_is_named_with_the_cause(tmp_path, content, message):
 def test_a_folder_without_programs_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"no bootstrap\.json"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a,b\n"x, y",007\nz,NA',
+        "a\tb\nx, y\t007\nz\tNA\n",
+        "| a | b |\n|---|---|\n| x, y | 007 |\n| z | NA |",
+        "a#b\r\nx, y#007\r\nz#NA",
+    ],
+    ids=["csv", "spreadsheet", "markdown", "tabfact"],
+)
+def test_a_table_can_be_pasted(text):
+    table, _ = pasted_table(text)
+    assert (table.columns, table.rows) == (("a", "b"), (("x, y", "007"), ("z", "NA")))
+
+
+def test_a_pasted_table_has_a_limit():
+    with pytest.raises(InputError, match="limit is 2,000"):
+        pasted_table("a,b\n" + "1,2\n" * 2001)

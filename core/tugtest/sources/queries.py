@@ -9,6 +9,7 @@ from tugtest.errors import InputError
 from tugtest.sources.dataset import Dataset
 from tugtest.sources.files import clean, parse_records, read_text
 from tugtest.sources.grids import cell_text
+from tugtest.sources.tables import parse_table
 from tugtest.tasks.base import Example
 from tugtest.tasks.checklist import one_line
 from tugtest.tasks.query.executor import execute
@@ -16,6 +17,9 @@ from tugtest.tasks.query.syntax import Query, QuerySyntaxError, parse_query
 from tugtest.tasks.query.table import Statement, Table
 
 QueryExample = Example[Any, Query]
+
+# A pasted table is drawn whole in the browser.
+PASTED_ROWS = 2000
 
 # Beside each other, or as in a clone of the TabFact repository.
 _PROGRAM_FILES = ("bootstrap.json", "bootstrap/bootstrap.json")
@@ -63,6 +67,18 @@ def query_example(
     elif label is not None and execution.result != label:
         reason = f"The query executes to {execution.result}, and the label is {label}."
     return replace(example, reference=reference, unusable=reason)
+
+
+def pasted_table(text: str, caption: str = "") -> tuple[Table, tuple[str, ...]]:
+    """A table that was pasted as text, with the reader's notes on what it guessed."""
+    # TabFact's own files have the same number of # in every line, and no tabs.
+    marks = {line.count("#") for line in text.strip().splitlines()}
+    if len(marks) == 1 and not {"\t", "|"} & set(text):
+        text = text.replace("#", "\t")
+    read = parse_table(text, "The table")
+    if len(read.rows) > PASTED_ROWS:
+        raise InputError(f"The table has {len(read.rows):,} rows, and the limit is {PASTED_ROWS:,}.")
+    return Table.of(read.columns, [list(row.cells.values()) for row in read.rows], caption), read.notes
 
 
 def _programs_in(folder: Path) -> Path:

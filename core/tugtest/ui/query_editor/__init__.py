@@ -1,0 +1,1 @@
+"""Private: a query as a tree to edit, beside its table."""
