@@ -7,7 +7,7 @@ import numpy as np
 from tugtest.models.local.tokens import Tokens
 
 # How much each of the latest tokens counts towards an alignment, the latest first.
-_WEIGHTS = 0.8 ** np.arange(8)
+_WEIGHTS = 0.6 ** np.arange(8)
 _FIRST_REACH = 16
 
 
@@ -31,8 +31,9 @@ class Draft:
             # The token after the guesses that held is the model's own.
             held = len(written) - self._written - 1
             self._place += held
-            trusted = held >= len(self._guess) - 1
-            self._reach = min(self._most, max(2 * self._reach if trusted else held, 2))
+            # Guesses that hold earn longer ones, so a draft that the model ignores soon costs little.
+            earned = 2 * held - (len(self._guess) - held + 1) // 2
+            self._reach = min(self._most, max(2, self._reach + earned))
         place = self._align(written) if written else 0
         self._written, self._guess = len(written), ()
         if place is not None:

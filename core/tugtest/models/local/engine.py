@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from tugtest.models.base import UNWATCHED, Message, Reply, Request, Watch
+from tugtest.models.base import Message, Reply, Request, Watch
 from tugtest.models.local.decoding import Decoding
 from tugtest.models.local.grammar import Grammars
 from tugtest.models.local.reader import Ask
@@ -16,31 +16,20 @@ from tugtest.models.local.template import ChatTemplate
 from tugtest.models.local.tokens import Tokens, Vocabulary, shared_length
 from tugtest.models.local.tuning import Tuning
 
-_SAMPLE = (
-    Message(
-        "user",
-        "The ferry leaves the north pier at nine, calls at two small islands, and is back before dark. "
-        "On Sundays it does not sail at all. How many islands does it visit in a week?",
-    ),
-)
+# What the self-check reads. No reply depends on it.
+_SAMPLE = (Message("user", ", ".join(str(number**2) for number in range(16))),)
 
 
 class Engine:
     def __init__(
-        self,
-        network: Any,
-        tokenizer: Any,
-        template: ChatTemplate,
-        tuning: Tuning,
-        cache_bytes: int,
-        watch: Watch = UNWATCHED,
+        self, network: Any, tokenizer: Any, template: ChatTemplate, tuning: Tuning, cache_bytes: int
     ) -> None:
         self.network = network
         ends = network.generation_config.eos_token_id
         self.vocabulary = Vocabulary(tokenizer, template, ends if isinstance(ends, list) else [ends])
         config = network.config.get_text_config()
         self.context_length = _context_length(config, tokenizer)
-        choice = choose_reader(network, self.vocabulary.prompt(_SAMPLE, ""), tuning, cache_bytes, watch)
+        choice = choose_reader(network, self.vocabulary.prompt(_SAMPLE, ""), tuning, cache_bytes)
         self.reader, self.passed_over = choice.reader, choice.passed_over
         self._grammars = Grammars(self.vocabulary, config.vocab_size)
         self._tuning = tuning
@@ -87,6 +76,7 @@ class Engine:
         while waiting:
             asks = {}
             for index, rows in zip(waiting, results, strict=True):
+                watch.check()
                 try:
                     asks[index] = steps[index].send(rows)
                 except StopIteration as finished:

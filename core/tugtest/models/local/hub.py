@@ -232,8 +232,8 @@ def _on_hub(name: str) -> ModelFiles:
         info = HfApi().model_info(name, files_metadata=True, timeout=_HUB_TIMEOUT)
         if info.gated:
             HfApi().auth_check(name)
-    listed = {file.rfilename: file.size or 0 for file in info.siblings or []}
-    sizes = {file: listed[file] for file in _needed(listed)}
+        listed = {file.rfilename: file.size for file in info.siblings or []}
+        sizes = {file: listed[file] or _size_on_hub(name, file, info.sha) for file in _needed(listed)}
     if "config.json" not in sizes or all(map(_is_text, sizes)):
         raise ModelError(
             f"{name} has no weights that transformers can load. Choose the original model rather than "
@@ -241,6 +241,13 @@ def _on_hub(name: str) -> ModelFiles:
         )
     parameters = info.safetensors.total if info.safetensors else _guess_parameters(sizes)
     return ModelFiles(name, info.sha or "main", parameters, sizes)
+
+
+def _size_on_hub(name: str, file: str, revision: str | None) -> int:
+    """For mirrors that list a model's files without their sizes."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    return get_hf_file_metadata(hf_hub_url(name, file, revision=revision), timeout=_HUB_TIMEOUT).size or 0
 
 
 @contextmanager

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # OpenMP reads these when torch is imported. By default its idle threads spin for so long that, on a
 # machine with other work, they starve the thread that they are waiting for.
 if not {"OMP_WAIT_POLICY", "GOMP_SPINCOUNT", "KMP_BLOCKTIME"} & set(os.environ):
-    os.environ.update(GOMP_SPINCOUNT="3000", KMP_BLOCKTIME="1")
+    os.environ.update(GOMP_SPINCOUNT="1000", KMP_BLOCKTIME="1")
 
 # Raise this when a change to the engine can change a reply, so that cached replies are not reused.
 _BEHAVIOUR = 1
@@ -40,7 +40,7 @@ class LocalModel(Model):
         files = hub.ModelFiles(name, digest(name, id(network)), network.num_parameters(), {})
         model._settle(files, network.device.type, str(network.dtype).removeprefix("torch."))
         model._chat = tokenizer, ChatTemplate(name, tokenizer)
-        model._start(network.eval(), cache_bytes, UNWATCHED)
+        model._start(network.eval(), cache_bytes)
         return model
 
     def _settle(self, files: hub.ModelFiles, device: str, precision: str) -> None:
@@ -83,14 +83,16 @@ class LocalModel(Model):
         loading.check_device(self._device)
         self._tokenizer_and_template(watch)
         folder = hub.fetch(self._files, watch)
+        self._files = replace(self._files, folder=folder)
         watch.check()
         watch.on_status("Loading", None)
         with self._memory_explained():
             network = loading.load_network(name, folder, self._device, self._precision)
             room = int(hardware.free_memory(self._device) * self._tuning.cache_share)
+            most = max(self._tuning.cache_bytes, network.get_memory_footprint() // 2)
             watch.on_status("Checking the engine", None)
             # A cancel from here on would throw away the slow part, so it waits for the first pass.
-            return self._start(network, min(room, self._tuning.cache_bytes), UNWATCHED)
+            return self._start(network, min(room, most))
 
     def show_prompt(self, request: Request) -> str:
         return self._tokenizer_and_template(UNWATCHED)[1].render(request.messages, request.prefill)
@@ -111,11 +113,11 @@ class LocalModel(Model):
             self._chat = tokenizer, ChatTemplate(self.info.name, tokenizer)
         return self._chat
 
-    def _start(self, network: Any, cache_bytes: int, watch: Watch) -> "Engine":
+    def _start(self, network: Any, cache_bytes: int) -> "Engine":
         from tugtest.models.local.engine import Engine
 
         parameters = network.num_parameters()
-        engine = Engine(network, *self._tokenizer_and_template(watch), self._tuning, cache_bytes, watch)
+        engine = Engine(network, *self._tokenizer_and_template(UNWATCHED), self._tuning, cache_bytes)
         learnt = {
             "parameters": parameters,
             "engine": engine.reader.path,

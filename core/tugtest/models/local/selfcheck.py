@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from tugtest.errors import ModelError
-from tugtest.models.base import UNWATCHED, Watch
+from tugtest.models.base import UNWATCHED
 from tugtest.models.local.plain_readers import BatchReader, PrefixReader
 from tugtest.models.local.reader import Ask, Reader
 from tugtest.models.local.tokens import Tokens
@@ -26,18 +26,16 @@ class Choice:
     passed_over: dict[str, str]
 
 
-def choose_reader(
-    model: Any, sample: Tokens, tuning: Tuning, cache_bytes: int, watch: Watch = UNWATCHED
-) -> Choice:
-    """`sample` is some ordinary text, of 30 tokens or more."""
+def choose_reader(model: Any, sample: Tokens, tuning: Tuning, cache_bytes: int) -> Choice:
+    """`sample` is a prompt of 30 tokens or more."""
     # Forks, branches, and a second call that goes on from the first one's cache.
-    stem, other, rest = sample[-30:-12], sample[-12:-6], sample[-6:]
+    stem, other, rest = sample[:18], sample[-12:-6], sample[-6:]
     calls = [
         [Ask.along(stem + other, [rest[:2], rest[2:4]]), Ask(stem + rest)],
         [Ask.along(stem + rest + other[:1], [other[1:3]])],
     ]
     plain = BatchReader(model, tuning)
-    expected = np.vstack(list(plain.read([ask for asks in calls for ask in asks], watch)))
+    expected = np.vstack(list(plain.read([ask for asks in calls for ask in asks], UNWATCHED)))
     if np.isnan(expected).any():
         raise ModelError("The model's numbers overflow in this precision. Set TUGTEST_PRECISION=float32.")
 
@@ -49,7 +47,6 @@ def choose_reader(
     for path, make in makers.items():
         if path in passed_over:
             continue
-        watch.check()
         try:
             reader = make()
             error = _relative_error(

@@ -13,6 +13,7 @@ from tugtest.models.base import Message
 
 # Templates that print today's date would change every reply overnight. This is Llama 3's own default.
 _DATE = datetime(2024, 7, 26)
+_TODAY = re.compile(r"""strftime_now\(\s*(['"])(.*?)\1\s*\)""")
 # A Unicode noncharacter, which brackets the stand-ins for control-token text while the template runs.
 _MARK = "\ufdd0"
 
@@ -25,7 +26,7 @@ class ChatTemplate:
             raise ModelError(f"{name} has no chat template. Choose its chat version, often named -Instruct.")
         self._name = name
         self._tokenizer = tokenizer
-        self._source = tokenizer.get_chat_template().replace("strftime_now", "fixed_date")
+        self._source = _TODAY.sub(lambda call: repr(_DATE.strftime(call[2])), tokenizer.get_chat_template())
         # Qwen3's <think> is not flagged as special, and Gemma's added "\n\n" is ordinary text.
         self.controls: dict[str, int] = {
             token.content: index
@@ -76,7 +77,6 @@ class ChatTemplate:
             tokenize=False,
             enable_thinking=False,
             date_string=_DATE.strftime("%d %b %Y"),
-            fixed_date=_DATE.strftime,
         )
 
     def _shows_system_message(self) -> bool:

@@ -1,6 +1,6 @@
 """Sizes that suit a device. None of them changes an answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -16,15 +16,36 @@ class Tuning:
     # The most draft tokens to check in a pass, and whether to stop at the end of the line.
     draft_tokens: int
     draft_by_line: bool
-    # The cache takes this share of the memory that is free once the model is loaded, up to this many bytes.
+    # The cache takes at most this share of the memory that is free once the model is loaded, and at most
+    # this many bytes or half the size of the weights, whichever is more.
     cache_share: float
     cache_bytes: int
 
 
 # A CPU pays for every token, and a GPU for every pass.
-_CPU = Tuning(4, 192, 12, 3_000, 48, True, 0.4, 2**30)
-_APPLE = Tuning(8, 512, 32, 200_000, 64, False, 0.3, 4 * 2**30)
-_CUDA = Tuning(32, 2048, 64, 1_000_000, 128, False, 0.5, 32 * 2**30)
+_CPU = Tuning(
+    concurrency=4,
+    pass_tokens=192,
+    key_cost=12,
+    block_cost=3_000,
+    draft_tokens=48,
+    draft_by_line=True,
+    cache_share=0.4,
+    cache_bytes=2**30,
+)
+_CUDA = Tuning(
+    concurrency=32,
+    pass_tokens=2048,
+    key_cost=64,
+    block_cost=1_000_000,
+    draft_tokens=128,
+    draft_by_line=False,
+    cache_share=0.5,
+    cache_bytes=16 * 2**30,
+)
+_APPLE = replace(
+    _CUDA, concurrency=8, pass_tokens=512, block_cost=200_000, cache_share=0.3, cache_bytes=2**32
+)
 
 
 def tuning_for(device: str) -> Tuning:

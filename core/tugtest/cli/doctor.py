@@ -1,0 +1,102 @@
+"""`tugtest doctor`: is the local engine right on this machine, and how fast is it?"""
+
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from typing import Any
+
+import click
+from rich.table import Table
+
+from tugtest.cli import common
+from tugtest.errors import InputError, ModelError
+from tugtest.models.base import ModelInfo, Request, Watch
+
+_WRITTEN_TOKENS = 16
+
+
+@click.command("doctor")
+@click.option("--model", metavar="M", help="A Hugging Face id or folder. [default: by hardware]")
+@common.json_option
+def command(model: str | None, as_json: bool) -> None:
+    """Show the device and engine path, check the engine against plain `generate`, and time it."""
+    report = _examine(common.chosen_model(model))
+    if as_json:
+        common.print_json(report)
+    else:
+        _print(report)
+    if not report["self_check"]["passed"]:
+        raise ModelError(
+            "The engine and plain `generate` disagree, so don't rely on this model's figures here. "
+            "Try TUGTEST_PRECISION=float32 or TUGTEST_DEVICE=cpu."
+        )
+
+
+def _examine(name: str) -> dict[str, Any]:
+    from tugtest.cli.progress import ProgressDisplay
+    from tugtest.models.local.hardware import device_summary
+    from tugtest.models.local.model import LocalModel
+    from tugtest.models.registry import kind_of
+
+    if kind_of(name) != "local":
+        raise InputError(f"{name} doesn't use the local engine. Give a Hugging Face id or a folder.")
+    model = LocalModel(name)
+    hardware = device_summary()
+    with ProgressDisplay() as display:
+        engine = model.engine(Watch(on_status=display.on_status))
+        from tugtest.models.local import diagnosis
+
+        writing, scoring, edited = _requests(model.info)
+        display.on_status("Comparing with plain generate", None)
+        parity = diagnosis.check_parity(engine, writing, scoring)
+        display.on_status("Timing", None)
+        speed = diagnosis.measure_speed(engine, writing, scoring, edited)
+    return {
+        "model": name,
+        "hardware": hardware,
+        **model.info.details,
+        "passed_over": engine.passed_over,
+        "libraries": {library: version(library) for library in ("torch", "transformers", "llguidance")},
+        "self_check": asdict(parity),
+        "speed": asdict(speed),
+    }
+
+
+def _requests(model: ModelInfo) -> tuple[Request, Request, Request]:
+    """For the first sample claim: write its checklist, give its verdict, and give it again after a flip."""
+    from tugtest.mediation.asking import Asking
+    from tugtest.mediation.probes import local_probes, probe_request
+    from tugtest.mediation.start import reference_start
+    from tugtest.sources.examples import read_examples
+    from tugtest.tasks.registry import load_task
+
+    task = load_task("claim")
+    example = read_examples(task, None).examples[0]
+    asking = Asking.prepare(task).for_model(model)
+    start = reference_start(asking, example)
+    writing = replace(asking.structure_request(example.input, None), grammar="", max_tokens=_WRITTEN_TOKENS)
+    scoring = asking.answer_request(example.input, start.text + start.bridge, None)
+    return writing, scoring, probe_request(asking, start, local_probes(asking, start)[0])
+
+
+def _print(report: dict[str, Any]) -> None:
+    check, speed = report["self_check"], report["speed"]
+    text = "the same text as" if check["same_text"] else "a different text from"
+    table = Table.grid(padding=(0, 2))
+    for row in (
+        ("Model", f"{report['model']} at {report['revision'][:10]}"),
+        (
+            "Size",
+            f"{report['parameters'] / 1e6:,.0f} million parameters, {report['context_length']:,} tokens",
+        ),
+        ("Device", report["hardware"]),
+        ("Libraries", ", ".join(f"{name} {number}" for name, number in report["libraries"].items())),
+        ("Engine", report["engine"]),
+        *(("", f"not {path}: {reason}") for path, reason in report["passed_over"].items()),
+        ("Self-check", f"{'passed' if check['passed'] else 'FAILED'}: {text} plain generate"),
+        ("", f"probabilities differ by {check['probability_error']:.1e} ({check['tolerance']:g} allowed)"),
+        ("Reading", f"{speed['reading_tokens_per_second']:,.0f} tokens a second"),
+        ("Writing", f"{speed['writing_tokens_per_second']:,.1f} tokens a second, alone and with no draft"),
+        ("One edit", f"{speed['edit_seconds']:.2f} s"),
+    ):
+        table.add_row(*row)
+    common.console().print(table)
