@@ -48,6 +48,16 @@ def current_state(questions: Questions, trail: Trail, start: Start, answered: bo
         trail.steps[-1].result, trail.steps[-1].model = result, scene.source.label
     shown = variation.input if variation else scene.example.input
     view = View(
-        scene.asking, scene.example, shown, start, base, parsed, problem, influence, scene.source, trail
+        scene.asking,
+        scene.example,
+        shown,
+        start,
+        base,
+        parsed,
+        problem,
+        influence,
+        scene.source,
+        trail,
+        variation,
     )
     return State(view, questions, variations, probe, result, busy)
