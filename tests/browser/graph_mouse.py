@@ -12,7 +12,9 @@ _ON_PAGE = """(root, [find, names]) => {
         const { left, top } = view.stage.getBoundingClientRect();
         return [left + x, top + y];
     };
-    if (place()[1] < 70 || place()[1] > innerHeight - 50) view.stage.scrollIntoView({ block: "center" });
+    if (place()[1] < 80 || place()[1] > innerHeight - 50) {
+        root.getRootNode().host.closest("section").scrollBy(0, place()[1] - innerHeight / 2);
+    }
     return place();
 }"""
 
@@ -56,10 +58,12 @@ class GraphMouse:
         self._drag_to(self.root.locator(f'[data-node="{source}"]'), target)
 
     def delete(self, source, target):
-        self._press_on_edge(source, target, "Delete this edge")
+        self.press_on_edge(source, target, "Delete this edge")
+        self.settle()
 
     def restore(self, source, target):
-        self._press_on_edge(source, target, "Put this edge back")
+        self.press_on_edge(source, target, "Put this edge back")
+        self.settle()
 
     def rewire(self, source, target, *, new_source=None, new_target=None):
         self.page.mouse.move(*self.edge_point(source, target), steps=3)
@@ -69,10 +73,10 @@ class GraphMouse:
         x, y = self.card_point(name)
         self._drag((x, y), (x + right, y + down))
 
-    def _press_on_edge(self, source, target, title):
+    def press_on_edge(self, source, target, title):
+        """Does not wait for Python."""
         self.page.mouse.move(*self.edge_point(source, target), steps=3)
         self.root.get_by_title(title).click()
-        self.settle()
 
     def _drag_to(self, handle, name):
         handle.scroll_into_view_if_needed()

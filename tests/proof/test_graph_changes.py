@@ -63,11 +63,11 @@ def test_a_rewired_edge_keeps_its_place_and_leaves_a_trace():
     assert marked_edges(now, CHAIN) == [Edge("d", "b", "edited"), Edge("b", "c"), Edge("a", "b", "removed")]
 
 
-@given(acyclic | st.lists(any_pair, unique=True))
-def test_layers_hold_each_node_once_and_a_lane_wherever_an_edge_passes(pairs):
-    layers = arrange(NAMES, pairs)
+@given(acyclic | st.lists(any_pair, unique=True), st.integers(1, 4))
+def test_layers_hold_each_node_once_and_a_lane_wherever_an_edge_passes(pairs, per_row):
+    layers = arrange(NAMES, pairs, per_row)
     level = {slot: number for number, layer in enumerate(layers) for slot in layer}
-    assert all(layers)
+    assert all(0 < sum(isinstance(slot, str) for slot in layer) <= per_row for layer in layers)
     assert sorted(slot for layer in layers for slot in layer if isinstance(slot, str)) == NAMES
     for source, target in pairs:
         first, last = sorted((level[source], level[target]))
@@ -78,7 +78,7 @@ def test_layers_hold_each_node_once_and_a_lane_wherever_an_edge_passes(pairs):
 
 def test_a_tree_is_laid_out_without_crossings():
     pairs = [("a", "e"), ("b", "f"), ("c", "e"), ("d", "f"), ("e", "g"), ("f", "g")]
-    assert arrange([*NAMES, "g"], pairs) == [["a", "c", "b", "d"], ["e", "f"], ["g"]]
+    assert arrange([*NAMES, "g"], pairs, 4) == [["a", "c", "b", "d"], ["e", "f"], ["g"]]
 
 
 def chain_app():

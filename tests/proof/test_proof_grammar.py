@@ -94,14 +94,14 @@ def test_any_two_inputs_come_in_either_order():
         assert accepts(12, f"{opening} {' & '.join(pair)} -> hypothesis;")
 
 
-def test_the_longest_proof_is_within_the_stated_length():
+def test_the_longest_proof_fits_the_budget_at_a_token_a_character():
     problem, sentence = problem_of(3), "a" * MAX_SENTENCE
     text = (
         f"Proof: sent1 & sent2 & sent3 -> int1: {sentence}; sent1 & sent2 & sent3 & int1 -> int2: {sentence};"
         " sent1 & sent2 & sent3 & int1 & int2 -> hypothesis;"
     )
     assert accepts(3, text)
-    assert len(text) <= longest_proof(problem) <= 2 * TASK.token_budget(problem)
+    assert len(text) < TASK.guided_token_budget(problem)
 
 
 @pytest.mark.parametrize("task", ["task_1", "task_2"])

@@ -5,7 +5,7 @@ from random import Random
 
 from tugtest.tasks.base import Edit, Parsed
 from tugtest.tasks.proof.notation import same_words, unused_name, with_inputs, write_step
-from tugtest.tasks.proof.structure import HYPOTHESIS, Problem, Proof, Step, spoken
+from tugtest.tasks.proof.structure import HYPOTHESIS, Edge, Problem, Proof, Step, spoken
 
 
 def edge_edits(problem: Problem, parsed: Parsed[Proof], random: Random) -> list[Edit]:
@@ -35,6 +35,14 @@ def harmless_edits(problem: Problem, parsed: Parsed[Proof], random: Random) -> l
     return edits
 
 
+def edge_label(removed: Edge | None, added: Edge | None) -> str:
+    """Cutting an edge, drawing one, or both, in plain words."""
+    if removed and added and removed[1] == added[1]:
+        return f"Made {spoken(added[1])} cite {added[0]} in place of {removed[0]}"
+    cut, drawn = (f"{edge[0]} → {edge[1]}" if edge else "" for edge in (removed, added))
+    return f"Replaced {cut} with {drawn}" if cut and drawn else f"Cut {cut}" if cut else f"Drew {drawn}"
+
+
 def _spare_premises(problem: Problem, step: Step) -> list[str]:
     """Premises that the step doesn't cite. A copy of one that it cites would break nothing."""
     cited = [premise.text for premise in problem.premises if premise.name in step.inputs]
@@ -48,14 +56,13 @@ def _spare_premises(problem: Problem, step: Step) -> list[str]:
 def _removal(parsed: Parsed[Proof], index: int, cited: str) -> Edit:
     step = parsed.structure.steps[index]
     text = with_inputs(parsed, {index: [name for name in step.inputs if name != cited]})
-    return Edit(f"Removed {cited} from the step to {spoken(step.name)}", text, _part(step, cited), "removed")
+    return Edit(edge_label((cited, step.name), None), text, _part(step, cited), "removed")
 
 
 def _rewiring(parsed: Parsed[Proof], index: int, cited: str, premise: str) -> Edit:
     step = parsed.structure.steps[index]
     text = with_inputs(parsed, {index: [premise if name == cited else name for name in step.inputs]})
-    label = f"Replaced {cited} with {premise} in the step to {spoken(step.name)}"
-    return Edit(label, text, _part(step, cited), "rewired")
+    return Edit(edge_label((cited, step.name), (premise, step.name)), text, _part(step, cited), "rewired")
 
 
 def _part(step: Step, cited: str) -> str:
@@ -67,7 +74,7 @@ def _part(step: Step, cited: str) -> str:
 def _reorderings(parsed: Parsed[Proof]) -> Iterator[Edit]:
     for index, step in enumerate(parsed.structure.steps):
         if len(step.inputs) > 1:
-            label = f"Reversed the inputs of the step to {spoken(step.name)}"
+            label = f"Reversed the inputs of {spoken(step.name)}"
             yield Edit(label, with_inputs(parsed, {index: step.inputs[::-1]}), "order of inputs", "reversed")
 
 
@@ -78,4 +85,4 @@ def _side_step(problem: Problem, parsed: Parsed[Proof], random: Random) -> Edit:
     start, end = parsed.spans["0.inputs"]
     step = write_step(Step((premise.name,), name, premise.text))
     text = parsed.replace({"0.inputs": f"{step}; {parsed.text[start:end]}"})
-    return Edit(f"Added a step that repeats {premise.name} and supports nothing", text, "side step", "added")
+    return Edit(f"Added a needless step from {premise.name}", text, "side step", "added")

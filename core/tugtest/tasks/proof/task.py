@@ -80,8 +80,11 @@ class ProofTask(Task[Problem, Proof]):
         return proof_grammar(input)
 
     def token_budget(self, input: Problem) -> int:
-        # English takes about four characters a token, and a list of inputs about two.
-        return 32 + longest_proof(input) // 2
+        # Real steps are far shorter than the longest, and a model stuck in a loop spends all it is given.
+        return 64 + longest_proof(input) // 4
+
+    def guided_token_budget(self, input: Problem) -> int:
+        return longest_proof(input) + 1
 
 
 def _renamed(problem: Problem, parsed: Parsed[Proof], names: Mapping[str, str]) -> Variation[Problem]:

@@ -17,6 +17,7 @@ from tugtest.ui.graph_editor.canvas import mount_canvas
 from tugtest.ui.graph_editor.edge_list import edge_list
 from tugtest.ui.graph_editor.graph import Change, Edge, Node, Pair, Refusal, refusal
 from tugtest.ui.graph_editor.layers import arrange
+from tugtest.ui.text import plain
 
 
 @dataclass
@@ -36,12 +37,16 @@ def graph_editor(
     key: str,
     on_change: Callable[[Change], None],
     scene: str = "",
+    note: str = "",
     tray_title: str = "Not in use",
+    per_row: int = 4,
 ) -> None:
     """Show a graph. `on_change` is called before the next run, once for each change that is not refused.
 
     Nodes keep their positions for as long as `scene` stays the same: give each graph a name of its own.
     Both ends of every edge must be among the nodes. The graph may have cycles, but the user can't add one.
+    A layer holds at most `per_row` cards, each of which needs 130 pixels to be readable.
+    `note` is a line of plain text under the canvas.
     """
     memory = st.session_state.setdefault(f"{key}-memory", _Memory(scene))
     pairs = [edge.pair for edge in edges if edge.state != "removed"]
@@ -69,14 +74,16 @@ def graph_editor(
         "scene": scene,
         "nodes": [asdict(node) for node in nodes],
         "edges": [asdict(edge) for edge in edges],
-        "layers": arrange(shown, [edge.pair for edge in edges]),
+        "layers": arrange(shown, [edge.pair for edge in edges], per_row),
         "handled": memory.handled,
         "refusal": memory.refused and asdict(memory.refused),
         "trayTitle": tray_title,
     }
     with st.container(key=f"{key}-editor"):
         mount_canvas(data, key, receive)
-        with st.expander("List of edges, for the keyboard"):
+        if note:
+            st.caption(plain(note))
+        with st.expander("List of edges, for the keyboard", type="compact"):
             edge_list(nodes, pairs, key, submit)
             if memory.refused:
                 st.text(memory.refused.reason)

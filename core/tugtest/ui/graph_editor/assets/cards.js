@@ -2,6 +2,7 @@
 const PAD = 9;
 const LINE = 16;
 const CAPTION = 15;
+const LONGEST_WORD = 200;
 const SIGNS = { neutral: "", good: "✓ ", warning: "! ", bad: "✕ " };
 
 function readTheme(element) {
@@ -47,10 +48,11 @@ function wrap(text, font, width) {
   return lines;
 }
 
-// The badge straddles the border, so that gaining one never resizes a card.
+// The badge straddles the lower border, so that it neither resizes its card nor hides an arrowhead.
 function measureCard(node, theme, widest) {
   const font = labelFont(node, theme);
-  const room = (node.kind === "goal" ? 1.5 * widest : widest) - 2 * PAD;
+  const longestWord = Math.max(...node.label.split(/\s+/).map((word) => textWidth(word, font)));
+  const room = Math.max(widest - 2 * PAD, Math.min(longestWord, LONGEST_WORD));
   const lines = wrap(node.label, font, room);
   const widths = [textWidth(node.caption, smallFont(theme)), ...lines.map((line) => textWidth(line, font))];
   return {
@@ -100,8 +102,8 @@ function paintCard(pen, { node, lines, width, height, x, y }, theme, targeted) {
 function paintBadge(pen, { node, width, height, x, y }, theme) {
   const text = SIGNS[node.tone] + node.badge;
   const size = textWidth(text, smallFont(theme)) + 12;
-  const left = x + width / 2 - size + 4;
-  const middle = y - height / 2 - 1;
+  const left = x - width / 2 - 3;
+  const middle = y + height / 2 + 2;
   pen.save();
   pen.beginPath();
   pen.roundRect(left, middle - 8, size, 16, 8);

@@ -7,18 +7,17 @@ const DIP = 26;
 const middleOf = (points) => points[Math.floor(points.length / 2)];
 
 // Gives each edge the `points` of its path, a few pixels apart.
-function routeEdges(edges, { cards, lanes, way }) {
-  const { along, across, depth, breadth } = way;
-  const side = (card, sign) => card[along] + (sign * card[depth]) / 2;
+function routeEdges(edges, { cards, lanes }) {
+  const side = (card, sign) => card.y + (sign * card.height) / 2;
   const routes = edges.map((edge) => {
     const [from, to] = [cards.get(edge.source), cards.get(edge.target)];
-    const sign = Math.sign(to[along] - from[along]);
+    const sign = Math.sign(to.y - from.y);
     // Between cards side by side, an edge dips out of the far side of one and back into the other's.
     const facing = sign * (side(to, -sign) - side(from, sign)) > 2 * ARROW;
     const own = lanes.filter((lane) => lane.edge === edgeId(edge.source, edge.target));
     if (sign < 0) own.reverse();
-    const tail = { card: from, sign: facing ? sign : 1, towards: (own.at(0) ?? to)[across] };
-    const head = { card: to, sign: facing ? -sign : 1, towards: (own.at(-1) ?? from)[across] };
+    const tail = { card: from, sign: facing ? sign : 1, towards: (own.at(0) ?? to).x };
+    const head = { card: to, sign: facing ? -sign : 1, towards: (own.at(-1) ?? from).x };
     return { edge, tail, head, own, facing };
   });
 
@@ -28,32 +27,37 @@ function routeEdges(edges, { cards, lanes, way }) {
   for (const end of ends) {
     const sharing = ends.filter((other) => other.card === end.card && other.sign === end.sign);
     // Each end has its own stretch of the side, and leans within it towards where its edge goes.
-    const stretch = (end.card[breadth] - 30) / sharing.length;
-    const middle = end.card[across] + (sharing.indexOf(end) - (sharing.length - 1) / 2) * stretch;
-    end[across] = middle + clamp((end.towards - middle) / 2, -stretch / 4, stretch / 4);
-    end[along] = side(end.card, end.sign);
+    const stretch = (end.card.width - 30) / sharing.length;
+    const middle = end.card.x + (sharing.indexOf(end) - (sharing.length - 1) / 2) * stretch;
+    end.x = middle + clamp((end.towards - middle) / 2, -stretch / 4, stretch / 4);
+    end.slack = stretch / 4;
+    end.y = side(end.card, end.sign);
   }
 
   const passages = [];
   for (const route of routes) {
     const { edge, tail, head, facing } = route;
-    const neck = { [across]: head[across], [along]: head[along] + head.sign * ARROW };
-    const stops = [tail, ...(facing ? passagesOf(route, cards, passages, way) : []), neck];
+    // A slight bend reads as a wobble.
+    if (facing && !route.own.length && Math.abs(tail.x - head.x) < tail.slack) tail.x = head.x;
+    const neck = { x: head.x, y: head.y + head.sign * ARROW };
+    const stops = [tail, ...(facing ? passagesOf(route, cards, passages) : []), neck];
     const curves = stops.slice(1).map((stop, index) => {
       const start = stops[index];
-      const turn = facing ? (start[along] + stop[along]) / 2 : Math.max(start[along], stop[along]) + DIP;
-      return bezier(start, { ...start, [along]: turn }, { ...stop, [along]: turn }, stop);
+      const turn = facing ? (start.y + stop.y) / 2 : Math.max(start.y, stop.y) + DIP;
+      return bezier(start, { ...start, y: turn }, { ...stop, y: turn }, stop);
     });
+    // In the first gap between layers, where a tag covers no card.
+    edge.tagPoint = middleOf(curves[0]);
     edge.points = [...curves.flat(), { x: head.x, y: head.y }];
   }
 }
 
 // Where an edge enters and leaves each band of cards on its way: at its lane, or at the nearest gap.
-function passagesOf({ tail, head, own }, cards, passages, { along, across, depth, breadth }) {
-  const [first, last] = [tail[along], head[along]].sort((one, other) => one - other);
+function passagesOf({ tail, head, own }, cards, passages) {
+  const [first, last] = [tail.y, head.y].sort((one, other) => one - other);
   const spanOf = (slot) => ({
-    from: slot[along] - slot[depth] / 2,
-    to: slot[along] + slot[depth] / 2,
+    from: slot.y - slot.height / 2,
+    to: slot.y + slot.height / 2,
     slots: [slot],
   });
   const between = [...cards.values(), ...own]
@@ -67,20 +71,17 @@ function passagesOf({ tail, head, own }, cards, passages, { along, across, depth
     } else bands.push(span);
   }
   const stops = bands.flatMap(({ from, to, slots }) => {
-    const share = ((from + to) / 2 - tail[along]) / (head[along] - tail[along]);
-    const wanted =
-      slots.find((slot) => slot.edge)?.[across] ?? tail[across] + share * (head[across] - tail[across]);
+    const share = ((from + to) / 2 - tail.y) / (head.y - tail.y);
+    const wanted = slots.find((slot) => slot.edge)?.x ?? tail.x + share * (head.x - tail.x);
     const isFree = (place) =>
-      slots.every(
-        (slot) => slot.edge || Math.abs(slot[across] - place) > slot[breadth] / 2 + CLEARANCE - 3,
-      ) &&
+      slots.every((slot) => slot.edge || Math.abs(slot.x - place) > slot.width / 2 + CLEARANCE - 3) &&
       passages.every(
         (other) => other.to < from || other.from > to || Math.abs(other.place - place) > CLEARANCE - 3,
       );
     let offset = 0;
     while (!isFree(wanted + offset)) offset = offset > 0 ? -offset : 2 - offset;
     passages.push({ from, to, place: wanted + offset });
-    return [from, to].map((position) => ({ [along]: position, [across]: wanted + offset }));
+    return [from, to].map((position) => ({ y: position, x: wanted + offset }));
   });
   return tail.sign > 0 ? stops : stops.reverse();
 }

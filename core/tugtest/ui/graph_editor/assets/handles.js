@@ -5,6 +5,18 @@ function element(tag, className, text) {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
+// A graph can be taller than the window, so a drag that nears the window's top or bottom scrolls the page.
+function scrollTowards(root, { clientY }) {
+  const { top, bottom } = root.getBoundingClientRect();
+  const step = clientY < 70 && top < 70 ? -10 : clientY > innerHeight - 24 && bottom > innerHeight ? 10 : 0;
+  for (let box = root.getRootNode().host; step && box; box = box.parentElement) {
+    const before = box.scrollTop;
+    box.scrollTop += step;
+    if (box.scrollTop !== before) return true;
+  }
+  return false;
+}
+
 class Handles {
   constructor(root, view, submit) {
     Object.assign(this, { root, view, submit, marks: [] });
@@ -15,11 +27,11 @@ class Handles {
     network.on("afterDrawing", () => this.position());
     stage.onpointermove = (event) => {
       if (event.buttons || event.target.matches("button")) return;
-      this.activate(event.target.matches("canvas") ? view.edgeAt(event) : null);
+      this.activate(event.target.matches("canvas") ? view.edgeAt(event) : NO_EDGE);
       stage.style.cursor = view.cardAt(event) === null ? "" : "move";
     };
     // A finger can't point without touching, so for it an edge stays active after a tap.
-    stage.onpointerleave = (event) => event.pointerType !== "touch" && this.activate(null);
+    stage.onpointerleave = (event) => event.pointerType !== "touch" && this.activate(NO_EDGE);
     network.on("click", ({ event: { center } }) =>
       this.activate(view.edgeAt({ clientX: center.x, clientY: center.y })),
     );
@@ -32,16 +44,24 @@ class Handles {
     return this.view.edges.get(this.view.activeEdge);
   }
 
-  activate(id) {
+  activate({ id, index }) {
     if (id === this.view.activeEdge) return;
+    this.pointedAt = index;
     this.view.activeEdge = id;
     this.view.network.redraw();
+  }
+
+  // Where the pointer met the edge, but clear of the grips at its ends.
+  actionPoint() {
+    const { points } = this.edge;
+    const margin = Math.min(12, Math.floor(points.length / 2));
+    return points[clamp(this.pointedAt, margin, points.length - 1 - margin)];
   }
 
   // Deletes the active edge, or puts it back.
   toggle() {
     const { source, target, state } = this.edge;
-    this.activate(null);
+    this.activate(NO_EDGE);
     if (state === "removed") this.submit(null, [source, target]);
     else this.submit([source, target], null);
   }
@@ -52,7 +72,7 @@ class Handles {
     const anchor = this.view.network.canvasToDOM(points.at(end === 0 ? -1 : 0));
     const { left, top } = this.view.stage.getBoundingClientRect();
     this.pull(event, { clientX: left + anchor.x, clientY: top + anchor.y }, (id) => {
-      this.activate(null);
+      this.activate(NO_EDGE);
       if (id !== pair[end]) this.submit(pair, pair.with(end, id));
     });
   }
@@ -81,9 +101,15 @@ class Handles {
       this.view.targeted = id;
       this.view.network.redraw();
     };
+    let pointer = null;
+    const scrolling = setInterval(
+      () => pointer && scrollTowards(this.root, pointer) && setEnd(2, pointer),
+      16,
+    );
     const listening = new AbortController();
     const finish = (id) => {
       listening.abort();
+      clearInterval(scrolling);
       this.root.classList.remove("pulling");
       target(null);
       if (id !== null) drop(id);
@@ -92,6 +118,7 @@ class Handles {
     setEnd(1, start);
     listen("pointermove", (moved) => {
       this.root.classList.add("pulling");
+      pointer = moved;
       setEnd(2, moved);
       target(under(moved));
     });
@@ -103,10 +130,9 @@ class Handles {
   rebuild() {
     const { cards, edges, data } = this.view;
     this.marks = [];
-    for (const [id, edge] of edges) {
+    for (const edge of edges.values()) {
       const text = [EDGE_TAGS[edge.state], edge.label].filter(Boolean).join(" · ");
-      if (text)
-        this.marks.push([element("span", `tag ${edge.state}`, text), () => middleOf(edges.get(id).points)]);
+      if (text) this.marks.push([element("span", `tag ${edge.state}`, text), () => edge.tagPoint]);
     }
     for (const [id, card] of cards) {
       if (card.node.no_outputs) continue;
@@ -148,7 +174,7 @@ class Handles {
     };
     for (const [mark, where] of this.marks) put(mark, where());
     const removed = this.edge?.state === "removed";
-    put(this.action, this.edge && middleOf(this.edge.points));
+    put(this.action, this.edge && this.actionPoint());
     this.action.textContent = removed ? "↺" : "×";
     this.action.title = removed ? "Put this edge back" : "Delete this edge";
     this.action.classList.toggle("danger", !removed);

@@ -1,10 +1,10 @@
-// From layers to positions: downwards if that fits the page's width, else whichever way fits better.
+// From layers to positions, downwards and within the page's width.
 const MARGIN = 18;
-const NARROWEST = 116;
-const WIDEST = 250;
+const NARROWEST = 112;
+const WIDEST = 290;
 const LANE = 4;
-const DOWN = { along: "y", across: "x", depth: "height", breadth: "width", layerGap: 46, gap: 14 };
-const RIGHT = { along: "x", across: "y", depth: "width", breadth: "height", layerGap: 56, gap: 16 };
+const GAP = 14;
+const LAYER_GAP = 46;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
@@ -12,27 +12,19 @@ const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const isLane = (slot) => Array.isArray(slot);
 const edgeId = (source, target) => JSON.stringify([source, target]);
 
-function layOut(layers, edges, measure, pageWidth) {
-  const room = pageWidth - 2 * MARGIN;
-  const share = (space, count, gap) => clamp((space + gap) / count - gap, NARROWEST, WIDEST);
-  const widthInRow = (layer) => {
-    const lanes = layer.filter(isLane).length;
-    return share(room - lanes * (LANE + DOWN.gap), layer.length - lanes, DOWN.gap);
+function layOut(layers, edges, measure, room) {
+  // Longer texts get more of a row's width, which evens out the cards' heights.
+  const widthOf = (id, layer) => {
+    const ids = layer.filter((slot) => !isLane(slot));
+    const need = (each) => measure(each, NARROWEST).lines.length ** 2;
+    const spare = room + GAP - (layer.length - ids.length) * (LANE + GAP) - ids.length * (NARROWEST + GAP);
+    return clamp(NARROWEST + (spare * need(id)) / (sum(ids.map(need)) || 1), NARROWEST, WIDEST);
   };
-  const down = place(layers, edges, measure, DOWN, room, widthInRow);
-  if (extentOf(down).width * 0.92 <= room) return down;
-  const right = place(layers, edges, measure, RIGHT, 0, () =>
-    share(room, layers.length + 0.5, RIGHT.layerGap),
-  );
-  return extentOf(right).width < extentOf(down).width ? right : down;
-}
-
-function place(layers, edges, measure, way, room, widthIn) {
   const rows = layers.map((layer) =>
     layer.map((slot) => {
       const size = isLane(slot)
         ? { edge: edgeId(...slot), width: LANE, height: LANE }
-        : measure(slot, widthIn(layer));
+        : measure(slot, widthOf(slot, layer));
       return { ...size, x: 0, y: 0, before: [], after: [] };
     }),
   );
@@ -43,9 +35,9 @@ function place(layers, edges, measure, way, room, widthIn) {
   let front = 0;
   for (const row of rows) {
     // Cards of one depth leave the space between two layers free for edges.
-    const depth = Math.max(...row.map((slot) => slot[way.depth]));
-    for (const slot of row) Object.assign(slot, { [way.depth]: depth, [way.along]: front + depth / 2 });
-    front += depth + way.layerGap;
+    const depth = Math.max(...row.map((slot) => slot.height));
+    for (const slot of row) Object.assign(slot, { height: depth, y: front + depth / 2 });
+    front += depth + LAYER_GAP;
   }
   for (const { source, target } of edges.filter((edge) => edge.source !== edge.target)) {
     const chain = [
@@ -53,22 +45,18 @@ function place(layers, edges, measure, way, room, widthIn) {
       cards.get(target),
       ...lanes.filter((lane) => lane.edge === edgeId(source, target)),
     ];
-    chain.sort((one, other) => one[way.along] - other[way.along]);
+    chain.sort((one, other) => one.y - other.y);
     chain.slice(1).forEach((slot, index) => {
       slot.before.push(chain[index]);
       chain[index].after.push(slot);
     });
   }
-  const limit = Math.max(
-    room,
-    ...rows.map((row) => sum(row.map((slot) => slot[way.breadth] + way.gap)) - way.gap),
-  );
+  const limit = Math.max(room, ...rows.map((row) => sum(row.map((slot) => slot.width + GAP)) - GAP));
   const pull = (row, side) => {
-    const towards = (slots) => sum(slots.map((slot) => slot[way.across])) / slots.length;
+    const towards = (slots) => sum(slots.map((slot) => slot.x)) / slots.length;
     pack(
       row,
       row.map((slot) => towards(slot[side].length ? slot[side] : [slot])),
-      way,
       limit,
     );
   };
@@ -76,16 +64,16 @@ function place(layers, edges, measure, way, room, widthIn) {
     for (const row of rows.toReversed()) pull(row, "after");
     for (const row of rows) pull(row, "before");
   }
-  return { cards, lanes, way };
+  return { cards, lanes };
 }
 
 // Puts a row's cards in order, apart and within the limit, as near as can be to where they are wanted.
-function pack(row, wanted, way, limit) {
+function pack(row, wanted, limit) {
   const groups = [];
   let offset = 0;
   row.forEach((card, index) => {
-    const middle = offset + card[way.breadth] / 2;
-    offset += card[way.breadth] + way.gap;
+    const middle = offset + card.width / 2;
+    offset += card.width + GAP;
     groups.push({ members: [[card, middle]], shift: wanted[index] - middle });
     while (groups.length > 1 && groups.at(-2).shift > groups.at(-1).shift) {
       const pair = groups.splice(-2);
@@ -97,8 +85,8 @@ function pack(row, wanted, way, limit) {
     }
   });
   for (const { members, shift } of groups) {
-    const start = clamp(shift, -limit / 2, limit / 2 - offset + way.gap);
-    for (const [card, middle] of members) card[way.across] = start + middle;
+    const start = clamp(shift, -limit / 2, limit / 2 - offset + GAP);
+    for (const [card, middle] of members) card.x = start + middle;
   }
 }
 
@@ -114,24 +102,23 @@ function extentOf({ cards, lanes }) {
 // For a card that joins a graph already laid out: a free place in a layer, or in a new one at either
 // end, as near as can be to just before `near`.
 function freePlace(card, near, arrangement, paths, room) {
-  const { along, across, depth, breadth, layerGap, gap } = arrangement.way;
   const box = extentOf(arrangement);
   const grown = (other) => ({
     ...other,
     width: other.width + card.width,
     height: other.height + card.height,
   });
-  const beyond = (other, sign) => other[along] + sign * (grown(other)[depth] / 2 + layerGap);
+  const beyond = (other, sign) => other.y + sign * (grown(other).height / 2 + LAYER_GAP);
   const obstacles = [...arrangement.cards.values()].map(grown);
-  const reach = Math.max(0, Math.max(across === "x" ? room : 0, box[breadth]) - card[breadth]) / 2;
+  const reach = Math.max(0, Math.max(room, box.width) - card.width) / 2;
   let best = { cost: Infinity };
-  for (const layer of new Set([beyond(box, 1), beyond(box, -1), ...obstacles.map((other) => other[along])])) {
+  for (const layer of new Set([beyond(box, 1), beyond(box, -1), ...obstacles.map((other) => other.y)])) {
     for (let offset = -reach; offset <= reach; offset += 4) {
-      const spot = { ...card, [along]: layer, [across]: box[across] + offset };
+      const spot = { ...card, y: layer, x: box.x + offset };
       // A new layer makes the canvas grow, which shifts the page under the user's hand.
       const growth = covers(box, spot) ? 0 : 400;
-      const distance = growth + Math.hypot(spot[across] - near[across], 2 * (layer - beyond(near, -1)));
-      if (distance >= best.cost || obstacles.some((other) => covers(other, spot, gap))) continue;
+      const distance = growth + Math.hypot(spot.x - near.x, 2 * (layer - beyond(near, -1)));
+      if (distance >= best.cost || obstacles.some((other) => covers(other, spot, GAP))) continue;
       const cost =
         distance + 500 * paths.filter((points) => points.some((point) => covers(spot, point, 6))).length;
       if (cost < best.cost) best = { x: spot.x, y: spot.y, cost };

@@ -1,8 +1,10 @@
 // The graph as vis-network shows it: cards that keep their places, and the edges between them.
 const SMALLEST_SCALE = 0.6;
-const TALLEST = 1400;
+const TALLEST = 2400;
 // A change of width this small is no reason to move the cards.
 const SCROLLBAR = 24;
+
+const NO_EDGE = { id: null, index: 0 };
 
 // Kept outside any one view, so that positions outlast a change of page.
 const arrangements = new Map();
@@ -60,7 +62,7 @@ class View {
   tidy() {
     const { name, scene, layers, edges } = this.data;
     const width = this.stage.clientWidth;
-    const layout = layOut(layers, edges, (id, widest) => this.measure(id, widest), width);
+    const layout = layOut(layers, edges, (id, widest) => this.measure(id, widest), width - 2 * MARGIN);
     arrangements.set(name, { ...layout, scene, width, pinned: new Set() });
     this.refresh(arrangements.get(name));
   }
@@ -126,7 +128,7 @@ class View {
     const lanes = drawn.map((point) => ({ ...point, width: 0, height: 0 }));
     const box = extentOf({ cards: this.cards, lanes });
     const scale = clamp((this.stage.clientWidth - 2 * MARGIN) / box.width, SMALLEST_SCALE, 1);
-    const height = Math.ceil(clamp(box.height * scale + 2.5 * MARGIN, 160, TALLEST));
+    const height = Math.ceil(clamp(box.height * scale + 3 * MARGIN, 160, TALLEST));
     this.stage.style.height = `${height}px`;
     this.network.setSize(`${this.stage.clientWidth}px`, `${height}px`);
     this.network.moveTo({ position: { x: box.x, y: box.y }, scale });
@@ -154,14 +156,17 @@ class View {
     return [...this.cards.values()].findLast((card) => covers(card, point, margin))?.node.id ?? null;
   }
 
+  // The edge near the pointer, and which of its points is nearest.
   edgeAt(event) {
-    if (this.cardAt(event) !== null) return null;
+    if (this.cardAt(event) !== null) return NO_EDGE;
     const { x, y } = this.pointOf(event);
-    let nearest = { id: null, distance: 12 / this.network.getScale() };
+    let nearest = { ...NO_EDGE, distance: 12 / this.network.getScale() };
     for (const [id, { points }] of this.edges) {
-      const distance = Math.min(...points.map((point) => Math.hypot(point.x - x, point.y - y)));
-      if (distance < nearest.distance) nearest = { id, distance };
+      points.forEach((point, index) => {
+        const distance = Math.hypot(point.x - x, point.y - y);
+        if (distance < nearest.distance) nearest = { id, index, distance };
+      });
     }
-    return nearest.id;
+    return nearest;
   }
 }

@@ -1,0 +1,4 @@
+from tugtest.ui.editors.proof import ProofEditor
+from tugtest.ui.trying.page import try_page
+
+try_page(ProofEditor())
