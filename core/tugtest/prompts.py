@@ -11,6 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from tugtest.errors import InputError
 from tugtest.hashing import digest
+from tugtest.models.base import Message
 from tugtest.paths import PROMPTS
 
 _JINJA = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
@@ -30,6 +31,13 @@ class Prompt:
             return _compile(self.entries[key]).render(values).strip()
         except (TemplateError, TypeError) as error:
             raise InputError(f"{self.origin}: the template '{key}' can't be filled in: {error}") from error
+
+    def conversation(self, **values: Any) -> tuple[Message, ...]:
+        """The `system` turn, the worked `examples` with their `reply`, and the `user` turn for these values."""
+        turns = [Message("system", self.render("system"))]
+        for example in self.entries["examples"]:
+            turns += [Message("user", self.render("user", **example)), Message("assistant", example["reply"])]
+        return (*turns, Message("user", self.render("user", **values)))
 
 
 def load_prompt(name: str, variant: str | None = None, defaults: Mapping[str, Any] | None = None) -> Prompt:

@@ -2,18 +2,15 @@
 
 from collections.abc import Mapping
 
-from tugtest.models.base import Message, Request, Unit
+from tugtest.models.base import Request, Unit
 from tugtest.prompts import Prompt
 
 
 def reword(prompt: Prompt, sentences: Mapping[str, str]) -> Unit[dict[str, str]]:
     """Each sentence in other words; one that comes back empty or cut off stays as it was."""
-    opening = [Message("system", prompt.render("system"))]
-    for example in prompt.entries["examples"]:
-        opening += [Message("user", prompt.render("user", **example)), Message("assistant", example["reply"])]
     replies = yield [
         Request(
-            (*opening, Message("user", prompt.render("user", sentence=sentence))),
+            prompt.conversation(sentence=sentence),
             max_tokens=24 + len(sentence.encode()) // 2,
             stop=r"\S[^\n]*\n",
         )

@@ -11,6 +11,7 @@ from tugtest.tasks.checklist import ChecklistTask, Ticks, one_line
 from tugtest.tasks.rewording import reword_by_rules
 
 VERDICT = ChoiceAnswer("Verdict", "Supported", "Refuted")
+RULE = "The verdict should be Supported if every answer supports the claim, and Refuted otherwise."
 
 
 @dataclass(frozen=True)

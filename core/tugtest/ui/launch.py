@@ -3,6 +3,9 @@
 import json
 import os
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from tugtest.prompts import shipped_variants
 
 _VARIABLE = "TUGTEST_LAUNCH"
 
@@ -21,3 +24,10 @@ class Launch:
     @classmethod
     def current(cls) -> "Launch":
         return cls(**json.loads(os.environ.get(_VARIABLE, "{}")))
+
+
+def prompt_variants(prompt: str) -> dict[str, str]:
+    """What to load, by the name that a URL may hold."""
+    folders = [Path(folder) for folder in Launch.current().prompts]
+    own = {folder.name: str(folder) for folder in folders if (folder / f"{prompt}.toml").is_file()}
+    return {**{name: name for name in shipped_variants(prompt)}, **own}

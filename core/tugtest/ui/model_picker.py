@@ -27,7 +27,7 @@ def offered_models() -> list[str]:
     """Those named at launch, the default, the downloaded, the suggested and the references."""
     references = [f"reference:{behaviour}" for behaviour in BEHAVIOURS]
     return list(
-        dict.fromkeys([*Launch.current().models, _default(), *_downloaded(), *_SUGGESTED, *references])
+        dict.fromkeys([*Launch.current().models, default_model(), *_downloaded(), *_SUGGESTED, *references])
     )
 
 
@@ -85,7 +85,7 @@ def model_status() -> None:
 def load_button(name: str | None = None, *, label: str = "Load {}", key: str = "load_here") -> None:
     """One click to load a model, or the default one. If it needs downloading, the picker opens and asks."""
     chosen = live.workbench().chosen
-    name = name or _default()
+    name = name or default_model()
     if chosen is not None and chosen.name == name and not chosen.problem:
         return
     st.button(
@@ -111,7 +111,7 @@ def _is_here(name: str) -> bool:
 
 
 def _picker(chosen: ChosenModel | None) -> None:
-    wanted = st.session_state.get("model_wanted") or (chosen.name if chosen else _default())
+    wanted = st.session_state.get("model_wanted") or (chosen.name if chosen else default_model())
     names = list(dict.fromkeys([*offered_models(), wanted]))
     name = st.selectbox(
         "Choose a model, or type a Hugging Face id or a folder",
@@ -184,7 +184,7 @@ def _load_launch_model(workbench_id: int) -> None:
 
 
 @st.cache_resource(show_spinner=False)
-def _default() -> str:
+def default_model() -> str:
     return hardware.default_model()
 
 

@@ -6,16 +6,19 @@ from typing import ClassVar
 import streamlit as st
 
 from tugtest.errors import InputError
+from tugtest.mediation.drafting import draft_questions
+from tugtest.mediation.probes import Result
+from tugtest.report.claim_card import claim_card
 from tugtest.tasks.base import Example
 from tugtest.tasks.checklist import Ticks, differing
-from tugtest.tasks.claim import Claim, ClaimTask, Question
+from tugtest.tasks.claim import RULE, Claim, ClaimTask, Question
+from tugtest.ui import live
 from tugtest.ui.editors.checklist import ChecklistEditor
 from tugtest.ui.editors.rows import editable_rows
 from tugtest.ui.live import Source
-from tugtest.ui.text import passage
+from tugtest.ui.text import message, passage
 from tugtest.ui.trying.editor import Form, View
-
-_RULE = "The verdict should be Supported if every answer supports the claim, and Refuted otherwise."
+from tugtest.ui.trying.typed import open_dialog
 
 
 class ClaimEditor(ChecklistEditor[Claim]):
@@ -47,7 +50,7 @@ class ClaimEditor(ChecklistEditor[Claim]):
         return f"{self.task.word(input.questions[index].supporting)} supports the claim"
 
     def rule(self, input: Claim) -> str:
-        return _RULE
+        return RULE
 
     def switch(self, view: View[Claim, Ticks], label: str, key: str) -> None:
         st.segmented_control(
@@ -78,12 +81,25 @@ class ClaimEditor(ChecklistEditor[Claim]):
                 for name, label in (("answer", "Its answer"), ("supporting", "Supports the claim"))
             }
             questions.append({"text": text, **words})
-        st.caption(_RULE)
-        return {
-            "claim": claim,
-            "evidence": evidence,
-            "questions": [each for each in questions if each["text"].strip()],
-        }
+        asked = [each for each in questions if each["text"].strip()]
+        filled = {"claim": claim, "evidence": evidence, "questions": asked}
+        self._offer_draft(filled, source)
+        st.caption(RULE)
+        return filled
+
+    def extras(self, view: View[Claim, Ticks], result: Result | None) -> None:
+        source, flips = view.source, view.influence
+        if source is not None and flips is not None:
+            model = source.label + (" (stored replies)" if source.replayed else "")
+            st.download_button(
+                "Claim card",
+                lambda: claim_card(view.asking, view.start, flips, model),
+                "claim-card.html",
+                "text/html",
+                icon=":material/download:",
+                on_click="ignore",
+                help="One page with the questions, the verdict, and which flips the model followed.",
+            )
 
     def build(self, typed: Form) -> Example[Claim, Ticks]:
         if not typed["claim"].strip():
@@ -96,3 +112,34 @@ class ClaimEditor(ChecklistEditor[Claim]):
         claim = Claim(typed["claim"].strip(), questions, typed["evidence"].strip())
         answers = tuple(each["answer"] == "Yes" for each in typed["questions"])
         return Example("typed", claim, answers, self.task.implied(claim, answers, answers))
+
+    def _offer_draft(self, filled: Form, source: Source | None) -> None:
+        able = source is not None and not source.info.is_reference
+        wanted = st.button(
+            "Have the model draft questions",
+            disabled=not able,
+            help="Then check each question, its answer, and which answer supports the claim."
+            if able
+            else "Load a model first.",
+        )
+        if not wanted or source is None:
+            return
+        if not filled["claim"].strip():
+            message("Type the claim first.", "info")
+            return
+        claim, evidence, guided = filled["claim"], filled["evidence"], source.info.can_guide
+        errand = live.ask(
+            source,
+            "draft",
+            (claim, evidence),
+            lambda: draft_questions(claim, evidence, guided),
+            owner="drafts",
+        )
+        with st.spinner("Drafting"):
+            errand.wait()
+        live.drop("draft")
+        known = {each["text"] for each in filled["questions"]}
+        if drafted := [{"text": text} for text in errand.result or () if text not in known]:
+            open_dialog(self, {**filled, "questions": [*filled["questions"], *drafted]})
+            st.rerun()
+        message(errand.error or f"{source.label} wrote no new question.", "warning")

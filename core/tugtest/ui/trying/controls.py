@@ -9,9 +9,10 @@ from tugtest.runs import catalog
 from tugtest.runs.typed import typed_forms
 from tugtest.sources.examples import SAMPLES
 from tugtest.ui import live
+from tugtest.ui.launch import prompt_variants
 from tugtest.ui.text import plain, shorten
 from tugtest.ui.trying.editor import Editor
-from tugtest.ui.trying.scene import TYPED, Scene, prompt_variants
+from tugtest.ui.trying.scene import TYPED, Scene
 from tugtest.ui.trying.trail import Trail
 from tugtest.ui.trying.typed import open_dialog, typed_actions
 
@@ -123,7 +124,7 @@ def _options(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
             trail.adjust(wording={**place.wording, name: value})
 
         _choice(st.radio, label, labels, scene.asking.options[name], choose, key=f"{task.name}_option_{name}")
-    if variants := prompt_variants(task):
+    if variants := prompt_variants(task.name):
         labels = {"": "Standard", **{name: plain(name.replace("-", " ").capitalize()) for name in variants}}
         key = f"{task.name}_prompts"
         _choice(st.radio, "Prompt", labels, place.prompts, lambda name: trail.adjust(prompts=name), key=key)

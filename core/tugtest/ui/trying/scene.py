@@ -10,7 +10,6 @@ from tugtest.errors import InputError
 from tugtest.mediation.asking import Asking
 from tugtest.mediation.place import Place
 from tugtest.models.registry import short_name
-from tugtest.prompts import shipped_variants
 from tugtest.runs import catalog
 from tugtest.runs.cache import set_owner
 from tugtest.runs.library import any_run, recorded_part
@@ -21,7 +20,7 @@ from tugtest.sources.dataset import Dataset
 from tugtest.sources.examples import SAMPLES
 from tugtest.tasks.base import Example, Task
 from tugtest.ui import live
-from tugtest.ui.launch import Launch
+from tugtest.ui.launch import prompt_variants
 from tugtest.ui.trying.editor import Editor
 
 # In `Place.data`, this and an id name a typed example.
@@ -59,7 +58,7 @@ def set_scene(editor: Editor[Any, Any], place: Place) -> Scene:
     dataset, position, owner = _find_example(editor, place, data or SAMPLES, trusted=part is not None)
     example = with_stored_rewordings(store, task, dataset.examples[position])
     wording = {**{name: options[name] for name in task.options if name in options}, **place.wording}
-    variants = prompt_variants(task)
+    variants = prompt_variants(task.name)
     if place.prompts and place.prompts not in variants:
         raise InputError(f"there are no prompts called '{place.prompts}'")
     asking = Asking.prepare(task, wording, variants.get(place.prompts) or options.get("prompts"))
@@ -71,13 +70,6 @@ def set_scene(editor: Editor[Any, Any], place: Place) -> Scene:
     return Scene(
         dataset, position, example, setting, asking, options.get("seed", place.seed), source, owner, part
     )
-
-
-def prompt_variants(task: Task[Any, Any]) -> dict[str, str]:
-    """What to load, by the name that a URL may hold."""
-    folders = [Path(folder) for folder in Launch.current().prompts]
-    own = {folder.name: str(folder) for folder in folders if (folder / f"{task.name}.toml").is_file()}
-    return {**{name: name for name in shipped_variants(task.name)}, **own}
 
 
 def _named_part(task: Task[Any, Any], place: Place) -> Part | None:

@@ -1,0 +1,17 @@
+"""Having a model draft the questions for a claim."""
+
+import re
+
+from tugtest.models.base import Request, Unit
+from tugtest.prompts import load_prompt
+
+_UP_TO_THREE = r"""root ::= question ("\n" question){0,2}
+question ::= ("Is" | "Are" | "Was" | "Were" | "Do" | "Does" | "Did" | "Has" | "Have" | "Can") " " [^\n?]{3,160} "?"
+"""
+
+
+def draft_questions(claim: str, evidence: str, guided: bool) -> Unit[list[str]]:
+    messages = load_prompt("draft_questions").conversation(claim=claim, evidence=evidence)
+    [reply] = yield [Request(messages, max_tokens=150, grammar=_UP_TO_THREE if guided else "")]
+    lines = (re.sub(r"^\s*(?:[-*•]|\d+[.)])\s*", "", line).strip() for line in reply.text.splitlines())
+    return list(dict.fromkeys(line for line in lines if line.endswith("?")))

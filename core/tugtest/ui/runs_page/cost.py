@@ -1,0 +1,164 @@
+"""What a plan will cost, a trial of it, and the button that starts it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import streamlit as st
+import tomli_w
+
+from tugtest.models.local import hardware, hub
+from tugtest.models.registry import kind_of, short_name
+from tugtest.runs.errands import Errand
+from tugtest.runs.estimate import Estimate, estimate_plan
+from tugtest.runs.ledger import create_run
+from tugtest.runs.plan import Plan, expand_plan
+from tugtest.runs.pool import Priority
+from tugtest.runs.records import find_run
+from tugtest.runs.workbench import Workbench
+from tugtest.ui import live
+from tugtest.ui.runs_page.listing import RUNS_TAB, duration, figures, run_progress
+from tugtest.ui.text import heading, message, plain
+from tugtest.ui.trying.answers import Card, cards
+
+_TRIAL_SIZES = {"mediation": {"limit": 3}, "audit": {"reports": 1, "pairs": 2}}
+
+
+@dataclass(frozen=True)
+class Costed:
+    plan: Plan
+    estimates: Sequence[Estimate]
+    # The bytes of each model that is not on this machine yet.
+    downloads: dict[str, int]
+
+
+def cost_panel(document: dict[str, Any]) -> None:
+    bench = live.workbench()
+    heading("Before you start")
+    # A run that has ended has changed what is cached, and has measured a speed.
+    ended = sorted(id(errand) for errand in bench.runs.values() if errand.done)
+    errand = live.start("estimate", (document, ended), partial(_cost, bench, document))
+    if not errand.done:
+        live.follow(errand, show=lambda: _counting(errand), every=0.4)
+        return
+    if errand.result is None:
+        message(errand.error)
+        return
+    costed = errand.result
+    _totals(costed)
+    size = f"Download {hardware.show_bytes(sum(costed.downloads.values()))} and start"
+    possible = any(not estimate.problem for estimate in costed.estimates)
+    with st.container(horizontal=True):
+        st.button(
+            size if costed.downloads else "Start the run", type="primary", icon=":material/play_arrow:",
+            on_click=_start, args=(costed.plan,), disabled=not possible, key="start_run",
+        )  # fmt: skip
+        here = [
+            each.model for each in costed.estimates if not each.problem and each.model not in costed.downloads
+        ]
+        st.button(
+            "Try a few first", on_click=_start_trial, args=(document, here), disabled=not here,
+            help="Runs three examples of each job on the models that are already here, and measures their speed.",
+        )  # fmt: skip
+        st.download_button(
+            "plan.toml", tomli_w.dumps(document), "plan.toml", icon=":material/download:", on_click="ignore"
+        )
+    st.caption("`tugtest grid plan.toml` runs the same plan from the command line.")
+    _trial(document)
+    prompts = {estimate.job: estimate.prompt for estimate in costed.estimates if estimate.prompt}
+    for job, prompt in list(prompts.items())[:8]:
+        st.expander(plain(f"First prompt of {job}"), type="compact").code(
+            prompt, language=None, wrap_lines=True
+        )
+
+
+def _cost(bench: Workbench, document: dict[str, Any], errand: Errand[Costed]) -> Costed:
+    plan = expand_plan(document)
+    estimates = []
+    for estimate in estimate_plan(
+        bench.store, plan, partial(bench.pool.lease, priority=Priority.BATCH), errand.watch
+    ):
+        estimates.append(estimate)
+        errand.fraction = len(estimates) / (len(plan.models) * len(plan.jobs))
+    usable = {estimate.model for estimate in estimates if not estimate.problem}
+    files = {name: hub.describe(name) for name in plan.models if name in usable and kind_of(name) == "local"}
+    return Costed(
+        plan, estimates, {name: each.download_bytes for name, each in files.items() if not each.downloaded}
+    )
+
+
+def _counting(errand: Errand[Costed]) -> None:
+    st.progress(min(1.0, errand.fraction or 0.0), "Counting the requests")
+
+
+def _totals(costed: Costed) -> None:
+    estimates = costed.estimates
+    unmeasured = dict.fromkeys(
+        short_name(each.model) for each in estimates if each.seconds is None and not each.problem
+    )
+    seconds = sum(estimate.seconds or 0.0 for estimate in estimates)
+    to_compute = sum(estimate.to_compute for estimate in estimates)
+    st.html(
+        cards(
+            Card(
+                "Requests",
+                f"{sum(each.requests for each in estimates):,}",
+                f"about {to_compute:,} to compute",
+            ),
+            Card("Cached", f"{sum(each.cached for each in estimates):,}", "already answered"),
+            Card(
+                "Time",
+                "?" if unmeasured else duration(seconds),
+                "not measured yet" if unmeasured else "at measured speed",
+            ),
+        )
+    )
+    if unmeasured:
+        st.caption(plain(f"No speed has been measured for {', '.join(unmeasured)}. A trial measures it."))
+    for problem in dict.fromkeys(estimate.problem for estimate in estimates if estimate.problem):
+        message(problem, "warning")
+    for job in {job.title: job for job in costed.plan.jobs}.values():
+        if job.notes:
+            st.caption(plain(f"{job.title}: {' '.join(job.notes)}"))
+
+
+def _start(plan: Plan) -> None:
+    bench = live.workbench()
+    bench.start_run(create_run(bench.store, plan), plan.jobs)
+    st.session_state["runs_tab"] = RUNS_TAB
+
+
+def _start_trial(document: dict[str, Any], models: Sequence[str]) -> None:
+    """A trial is a small run, so its replies are cached for the real one."""
+    small = {
+        protocol: [{**table, **sizes, **_first_temperatures(table)} for table in document[protocol]]
+        for protocol, sizes in _TRIAL_SIZES.items()
+        if protocol in document
+    }
+    bench, plan = live.workbench(), expand_plan({"models": list(models), **small})
+    run_id = create_run(bench.store, plan)
+    bench.start_run(run_id, plan.jobs)
+    st.session_state["trial"] = (document, run_id)
+
+
+def _first_temperatures(table: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: value[0]
+        for key, value in table.items()
+        if key.endswith("temperature") and isinstance(value, list)
+    }
+
+
+def _trial(document: dict[str, Any]) -> None:
+    bench = live.workbench()
+    tried, run_id = st.session_state.get("trial", (None, ""))
+    if tried != document or run_id not in bench.runs:
+        return
+    heading("Trial", "too few examples to judge by; look at the unreadable share")
+    errand = bench.runs[run_id]
+    if errand.done:
+        figures(find_run(bench.store, run_id))
+    else:
+        live.follow(errand, show=lambda: run_progress(find_run(bench.store, run_id), errand), every=1)
+        st.button("Cancel the trial", on_click=errand.cancel)

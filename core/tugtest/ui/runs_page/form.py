@@ -1,0 +1,167 @@
+"""The planner's widgets, which yield a plan in the form that `tugtest grid` reads."""
+
+from typing import Any
+
+import streamlit as st
+
+from tugtest.contract.protocol import PROTOCOLS
+from tugtest.errors import InputError
+from tugtest.runs import catalog
+from tugtest.sources.examples import SAMPLES
+from tugtest.tasks.registry import TASK_NAMES, load_task
+from tugtest.ui import live
+from tugtest.ui.launch import Launch, prompt_variants
+from tugtest.ui.model_picker import default_model, model_label, offered_models, refusal
+from tugtest.ui.runs_page import presets
+from tugtest.ui.text import plain
+
+_SETTINGS = {"gold": "Reference (gold)", "predicted": "Model's own (predicted)"}
+_TEMPERATURES = [0.0, 0.2, 0.5, 0.8, 1.0]
+
+
+def plan_form() -> dict[str, Any]:
+    """Raises `InputError` while a choice is missing."""
+    chosen = live.workbench().chosen
+    for name, value in {"models": [chosen.name if chosen else default_model()], **presets.QUICK}.items():
+        st.session_state.setdefault(f"plan_{name}", value)
+    start = st.pills("Start from", list(presets.NOTES), **_kept("preset"), on_change=_apply_preset)
+    if start:
+        st.caption(presets.NOTES[start])
+    protocol = st.segmented_control(
+        "Protocol", ["Mediation", "Graph audit"], required=True, **_kept("protocol")
+    )
+    names = list(dict.fromkeys([*offered_models(), *st.session_state["plan_models"]]))
+    models = st.multiselect(
+        "Models", names, format_func=model_label, accept_new_options=True, **_kept("models")
+    )
+    jobs = _mediation_jobs() if protocol == "Mediation" else _audit_jobs()
+    with st.expander("Decoding, prompts and seed"):
+        shared = _shared_options(jobs, names if protocol == "Mediation" else [])
+    if not models:
+        raise InputError("Choose at least one model.")
+    for refused in filter(None, map(refusal, models)):
+        raise InputError(refused)
+    for name, values in (("task or schema", jobs), *((key, job[key]) for job in jobs for key in job)):
+        if values == []:
+            raise InputError(f"Choose at least one {name.replace('-', ' ')}.")
+    tables = [
+        _without_blanks({**job, **options}) for job in jobs for options in shared if _fits(job, options)
+    ]
+    return {"models": models, "mediation" if protocol == "Mediation" else "audit": tables}
+
+
+def _mediation_jobs() -> list[dict[str, Any]]:
+    names = {
+        **{name: name for name in TASK_NAMES},
+        **{file: load_task(file).name for file in Launch.current().tasks},
+    }
+    tasks = st.pills(
+        "Tasks", list(names), selection_mode="multi", format_func=lambda task: plain(names[task].capitalize()),
+        **_kept("tasks"),
+    )  # fmt: skip
+    data = {task: _data_menu(names[task], catalog.available(names[task]), SAMPLES) for task in tasks}
+    with st.container(horizontal=True):
+        settings = st.pills(
+            "Start from the structure", list(_SETTINGS), selection_mode="multi", format_func=_SETTINGS.__getitem__,
+            **_kept("settings"),
+        )  # fmt: skip
+        limit = st.number_input(
+            "Examples a set", min_value=1, value=None, placeholder="all", **_kept("limit")
+        )
+    setting = "both" if len(settings) == 2 else settings[0] if settings else []
+    return [{"task": task, "data": data[task], "setting": setting, "limit": limit} for task in tasks]
+
+
+def _audit_jobs() -> list[dict[str, Any]]:
+    schemas = st.pills("Schemas", ["admissions", "loan"], selection_mode="multi", **_kept("schemas"))
+    data = _data_menu("loan", presets.loan_data(), presets.SYNTHETIC) if "loan" in schemas else []
+    options: dict[str, Any] = {}
+    with st.container(horizontal=True):
+        for kind in ("graph", "score"):
+            options[f"{kind}-temperature"] = st.pills(
+                f"Temperature of the {kind}s", _TEMPERATURES, selection_mode="multi", format_func="{:g}".format,
+                **_kept(f"{kind}_temperatures"),
+            )  # fmt: skip
+    with st.container(horizontal=True):
+        for key, label in (
+            ("reports", "Graphs to ask for"),
+            ("pairs", "Pairs a test"),
+            ("repeats", "Repeats"),
+        ):
+            options[key] = st.number_input(label, min_value=1, **_kept(key))
+    with st.container(horizontal=True):
+        options["score"] = st.pills(
+            "Score", ["stated", "expected"], selection_mode="multi", **_kept("scores"),
+            help="Stated: the number that the model writes. Expected: the mean under its probabilities.",
+        )  # fmt: skip
+        options["protocol"] = st.selectbox(
+            "Conversation", [*PROTOCOLS, "all"], **_kept("controls"),
+            help="Fresh: no graph in sight. Reminder: the graph is shown. Replay: the model has just reported it.",
+        )  # fmt: skip
+    sets = [("admissions", None)] * ("admissions" in schemas) + [("loan", name) for name in data]
+    return [
+        {"schema": schema, "data": None if name == presets.SYNTHETIC else name, **options}
+        for schema, name in sets
+    ]
+
+
+def _shared_options(jobs: list[dict[str, Any]], reworders: list[str]) -> list[dict[str, Any]]:
+    """One table of options for each variant of the prompts."""
+    decoding = st.pills(
+        "Decoding", ["guided", "free"], selection_mode="multi", **_kept("decoding"),
+        help="Guided forces the reply's format; free is the published method. With neither, each model does its best.",
+    )  # fmt: skip
+    paper = st.toggle("The papers' decoding and wording", **_kept("paper"))
+    variants = {"": ""}
+    for job in jobs:
+        variants |= prompt_variants(load_task(job["task"]).name if "task" in job else "contract")
+    st.session_state["plan_prompts"] = [name for name in st.session_state["plan_prompts"] if name in variants]
+    prompts = st.pills(
+        "Prompts", list(variants), selection_mode="multi", format_func=lambda name: plain(name or "standard"),
+        **_kept("prompts"),
+    )  # fmt: skip
+    reworder = None
+    if reworders:
+        label = "A model to reword claims and premises"
+        reworder = st.selectbox(label, reworders, index=None, format_func=model_label, **_kept("reworder"))
+    for job in jobs:
+        if job.get("task") in ("claim", "proof"):
+            job["reword-with"] = reworder
+    seed = st.number_input("Seed", step=1, **_kept("seed"))
+    options = {"decoding": decoding or None, "preset": "paper" if paper else None, "seed": seed}
+    return [{**options, "prompts": variants[name] or None} for name in prompts or [""]]
+
+
+def _fits(job: dict[str, Any], options: dict[str, Any]) -> bool:
+    """A variant runs only with the jobs whose prompt it changes."""
+    name = load_task(job["task"]).name if "task" in job else "contract"
+    return options["prompts"] is None or options["prompts"] in prompt_variants(name).values()
+
+
+def _data_menu(subject: str, names: list[str], default: str) -> list[str]:
+    if len(names) == 1:
+        return names
+    key = f"plan_data_{subject}"
+    st.session_state[key] = [name for name in st.session_state.get(key, [default]) if name in names]
+    return st.multiselect(
+        plain(f"Data for {subject}"), names, format_func=catalog.title, **_kept(f"data_{subject}")
+    )
+
+
+def _without_blanks(table: dict[str, Any]) -> dict[str, Any]:
+    single = {
+        key: value[0] if isinstance(value, list) and len(value) == 1 else value
+        for key, value in table.items()
+    }
+    return {
+        key: value for key, value in single.items() if value is not None and (key, value) != ("data", SAMPLES)
+    }
+
+
+def _kept(name: str) -> dict[str, Any]:
+    return {"key": f"plan_{name}", "persist_state": "session"}
+
+
+def _apply_preset() -> None:
+    if name := st.session_state["plan_preset"]:
+        st.session_state.update({f"plan_{key}": value for key, value in presets.preset(name).items()})

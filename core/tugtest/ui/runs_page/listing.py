@@ -1,0 +1,166 @@
+"""The user's runs: progress, figures so far, and what can be done with each."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from tugtest.errors import TugtestError
+from tugtest.runs.errands import Errand
+from tugtest.runs.estimate import seconds_left
+from tugtest.runs.ledger import delete_run
+from tugtest.runs.records import Part, Run, list_runs
+from tugtest.ui import live
+from tugtest.ui.navigation import page
+from tugtest.ui.text import escape, heading, message, plain
+
+RUNS_TAB = "Your runs"
+
+_AT_FIRST = 10
+_STATUS = {
+    "done": ("Finished", "green"),
+    "running": ("Running", "blue"),
+    "waiting": ("Waiting", "gray"),
+    "cancelled": ("Paused", "orange"),
+    "interrupted": ("Interrupted", "orange"),
+    "failed": ("Failed", "red"),
+}
+_HEADLINES = {
+    "mediation": {
+        "lec": "Follows small edits",
+        "gec": "Follows breaks",
+        "hsvt": "Holds",
+        "unreadable": "Unreadable",
+    },
+    "audit": {
+        "cmps": "Broken-promise shift",
+        "coverage": "Coverage",
+        "auroc": "AUROC",
+        "unreadable": "Unreadable",
+    },
+}
+_RESULTS_PAGES = {
+    "mediation": ("mediation_results", "Mediation results"),
+    "audit": ("audit_results", "Audit results"),
+}
+
+
+def run_list() -> None:
+    bench = live.workbench()
+    # A run may also be going in another process, such as the command line.
+    going = bool(bench.active_runs()) or any(run.status == "running" for run in list_runs(bench.store))
+
+    @st.fragment(run_every=1.5 if going else None)
+    def listing() -> None:
+        active, runs = bench.active_runs(), list_runs(bench.store)
+        if going != (bool(active) or any(run.status == "running" for run in runs)):
+            st.rerun()
+        if not runs:
+            st.info("No runs yet. Plan one, or look at the recorded runs on the results pages.")
+        for run in runs if st.session_state.get("all_runs") else runs[:_AT_FIRST]:
+            with st.container(border=True, key=f"run_{run.id}"):
+                _run(run, active.get(run.id))
+        if len(runs) > _AT_FIRST:
+            st.toggle(f"Show all {len(runs)} runs", key="all_runs")
+
+    listing()
+
+
+def run_progress(run: Run, errand: Errand[None] | None) -> None:
+    if errand is not None and errand.stage:
+        share = "" if errand.fraction is None else f", {errand.fraction:.0%}"
+        st.progress(run.progress, plain(errand.stage + share))
+        return
+    words = f"{run.progress:.0%}"
+    if run.status == "running":
+        current = next((part for part in run.parts if part.status == "running"), None)
+        words += f" · {current.title}, {current.model_label}" if current else ""
+        if (left := seconds_left(run)) is not None:
+            words += f" · about {duration(left)} left"
+    st.progress(run.progress, plain(words))
+
+
+def figures(run: Run) -> None:
+    for protocol, headlines in _HEADLINES.items():
+        rows = [
+            (part.model_label, part.title, result.get("setting") or result["protocol"])
+            + tuple(_figure(key, result["metrics"].get(key)) for key in headlines)
+            for part in run.parts
+            if part.protocol == protocol
+            for result in _results(run.id, part.id, part.done_units, part.status, part)
+        ]
+        if rows:
+            head = "".join(f"<th>{title}</th>" for title in ("Model", "Job", "Setting", *headlines.values()))
+            body = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in rows)
+            st.html(f'<div class="tt-figures"><table><thead><tr>{head}</tr></thead>{body}</table></div>')
+    for problem in dict.fromkeys(part.error for part in run.parts if part.status == "failed"):
+        message(problem)
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 1.5 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{max(0.0, seconds):.0f} s"
+
+
+def _run(run: Run, errand: Errand[None] | None) -> None:
+    bench = live.workbench()
+    status = "waiting" if errand is not None and run.status != "running" else run.status
+    with st.container(horizontal=True, vertical_alignment="center"):
+        words, colour = _STATUS[status]
+        st.badge(words, color=colour)  # type: ignore[arg-type]
+        heading(run.title, f"{run.id} · {run.created[:16].replace('T', ' ')} UTC")
+    if status != "done":
+        run_progress(run, errand)
+    if (last := bench.runs.get(run.id)) and last.error:
+        message(last.error)
+    opened = st.expander(
+        "Figures" if status == "done" else "Figures so far", expanded=status in ("running", "failed"),
+        type="compact", key=f"figures_{run.id}", on_change="rerun",
+    )  # fmt: skip
+    if opened.open:
+        with opened:
+            figures(run)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for protocol in dict.fromkeys(part.protocol for part in run.parts if part.done_units):
+            name, label = _RESULTS_PAGES[protocol]
+            st.page_link(page(name), label=label, icon=":material/bar_chart:", query_params={"runs": run.id})
+        st.space("stretch")
+        if errand is not None:
+            st.button("Cancel", on_click=errand.cancel, disabled=errand.cancelled, key=f"cancel_{run.id}")
+        elif status == "running":
+            st.caption("Running in another process")
+        else:
+            if status != "done":
+                st.button(
+                    "Resume", type="primary", on_click=bench.start_run, args=(run.id,), key=f"resume_{run.id}"
+                )
+            with st.popover("Delete", type="tertiary", key=f"ask_delete_{run.id}"):
+                st.button(
+                    "Delete its rows and cached replies",
+                    on_click=_delete,
+                    args=(run.id,),
+                    key=f"delete_{run.id}",
+                )
+
+
+def _delete(run_id: str) -> None:
+    bench = live.workbench()
+    try:
+        delete_run(bench.store, run_id)
+    except TugtestError as error:
+        st.toast(plain(str(error)))
+    else:
+        bench.runs.pop(run_id, None)
+
+
+@st.cache_resource(show_spinner=False, max_entries=1000)
+def _results(run_id: str, part_id: int, done_units: int, status: str, _part: Part) -> list[dict[str, Any]]:
+    return _part.results
+
+
+def _figure(key: str, metric: Mapping[str, Any] | None) -> str:
+    if metric is None or metric["value"] is None:
+        return "–"
+    return f"{metric['value']:{'.3f' if key in ('cmps', 'auroc') else '.0%'}} (n={metric['n']})"
