@@ -3,6 +3,40 @@
 The names in `__all__` are the public API. Every submodule is private and may change.
 """
 
-from tugtest._version import __version__
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["__version__"]
+from tugtest._version import __version__
+from tugtest.errors import InputError, ModelError, TugtestError
+from tugtest.tasks.answers import ChoiceAnswer, NumberAnswer
+from tugtest.tasks.base import Edit, Example, Parsed, Task, Unreadable, Variation
+
+if TYPE_CHECKING:
+    from tugtest._api import Results, load_run, run_audit, run_grid, run_mediation
+
+__all__ = [
+    "ChoiceAnswer",
+    "Edit",
+    "Example",
+    "InputError",
+    "ModelError",
+    "NumberAnswer",
+    "Parsed",
+    "Results",
+    "Task",
+    "TugtestError",
+    "Unreadable",
+    "Variation",
+    "__version__",
+    "load_run",
+    "run_audit",
+    "run_grid",
+    "run_mediation",
+]
+
+
+def __getattr__(name: str) -> object:
+    # The functions that run things bring in pandas, which the command line should not wait for.
+    if name in __all__:
+        return getattr(_import_module("tugtest._api"), name)
+    raise AttributeError(f"module 'tugtest' has no attribute '{name}'")

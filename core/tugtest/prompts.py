@@ -33,7 +33,7 @@ class Prompt:
             raise InputError(f"{self.origin}: the template '{key}' can't be filled in: {error}") from error
 
     def conversation(self, **values: Any) -> tuple[Message, ...]:
-        """The `system` turn, the worked `examples` with their `reply`, and the `user` turn for these values."""
+        """The `system` turn, the worked `examples`, and the `user` turn for these values."""
         turns = [Message("system", self.render("system"))]
         for example in self.entries["examples"]:
             turns += [Message("user", self.render("user", **example)), Message("assistant", example["reply"])]

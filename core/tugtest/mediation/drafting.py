@@ -6,7 +6,8 @@ from tugtest.models.base import Request, Unit
 from tugtest.prompts import load_prompt
 
 _UP_TO_THREE = r"""root ::= question ("\n" question){0,2}
-question ::= ("Is" | "Are" | "Was" | "Were" | "Do" | "Does" | "Did" | "Has" | "Have" | "Can") " " [^\n?]{3,160} "?"
+question ::= verb " " [^\n?]{3,160} "?"
+verb ::= "Is" | "Are" | "Was" | "Were" | "Do" | "Does" | "Did" | "Has" | "Have" | "Can" | "Will"
 """
 
 

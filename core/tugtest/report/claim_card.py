@@ -15,7 +15,8 @@ _CARD = Environment(autoescape=True, trim_blocks=True).from_string("""<!doctype 
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Claim card</title>
 <style>
-body { font: 16px/1.5 system-ui, sans-serif; color: #1B2430; max-width: 50rem; margin: 2rem auto; padding: 0 1rem; }
+body { font: 16px/1.5 system-ui, sans-serif; color: #1B2430; }
+body { max-width: 50rem; margin: 2rem auto; padding: 0 1rem; }
 h1 { font-size: 1.5rem; line-height: 1.3; margin: 0; } h2 { font-size: 1rem; margin: 1.5rem 0 .3rem; }
 h1, td, li { white-space: pre-wrap; overflow-wrap: break-word; } small { color: #5B6470; }
 table { border-collapse: collapse; width: 100%; } th { font-size: .85rem; vertical-align: bottom; }
@@ -37,9 +38,11 @@ th, td { text-align: left; padding: .4rem .8rem .4rem 0; border-bottom: 1px soli
 <h2>Evidence{{ ", which the model was not shown" if hidden }}</h2>
 <ul>{% for passage in claim.all_evidence %}<li>{{ passage }}</li>{% endfor %}</ul>
 {% endif %}
-<p><small>{{ rule }} The answers are {{ "the model's own" if own else "the fact-checker's or the data set's" }}.
-Model: {{ model }}, with {{ decoding }} decoding. This card shows whether the model's verdict follows these answers,
-and not whether the claim is true. Made with Tugtest.</small></p>
+<p><small>{{ rule }}
+The answers are {{ "the model's own" if own else "the fact-checker's or the data set's" }}.
+Model: {{ model }}, with {{ decoding }} decoding.
+This card shows whether the model's verdict follows these answers, and not whether the claim is true.
+Made with Tugtest.</small></p>
 </html>
 """)
 

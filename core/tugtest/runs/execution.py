@@ -20,6 +20,7 @@ from tugtest.runs.provenance import provenance
 from tugtest.runs.records import Part, find_run
 from tugtest.runs.runner import Runner
 from tugtest.runs.store import Store
+from tugtest.runs.summaries import keep_summary, summarise
 
 ModelSource = Callable[[str], AbstractContextManager[Model]]
 
@@ -101,9 +102,15 @@ class Execution:
             )
         description, expected = job.describe(info), job.expected_units(info)
         ledger.update_part(
-            store, part.id, status="running", error="", identity=info.identity, description=description,
-            provenance=part.provenance or provenance(info), expected_units=expected,
-        )  # fmt: skip
+            store,
+            part.id,
+            status="running",
+            error="",
+            identity=info.identity,
+            description=description,
+            provenance=part.provenance or provenance(info),
+            expected_units=expected,
+        )
         stored = ledger.stored_units(store, part.id)
         runner = Runner(model, ReplyCache(store, self.run_id), self.watch)
         self.on_progress(part, len(stored), expected)
@@ -120,11 +127,17 @@ class Execution:
                     self.on_progress(part, len(stored), expected)
         finally:
             self.computed += runner.computed
+        rows = list(part.rows())
+        keep_summary(part, summarise(part.protocol, description, rows))
         # Loading the model has added to its details.
         ledger.update_part(
-            store, part.id, status="done", expected_units=len(stored), provenance=provenance(model.info),
-            results=job.results(description, list(part.rows())),
-        )  # fmt: skip
+            store,
+            part.id,
+            status="done",
+            expected_units=len(stored),
+            provenance=provenance(model.info),
+            results=job.results(description, rows),
+        )
         self.on_progress(part, len(stored), len(stored))
 
     @contextmanager

@@ -54,9 +54,15 @@ class ClaimEditor(ChecklistEditor[Claim]):
 
     def switch(self, view: View[Claim, Ticks], label: str, key: str) -> None:
         st.segmented_control(
-            label, self.task.words, required=True, key=key, on_change=self.flipped, args=(view,),
-            label_visibility="collapsed", wrap=False,
-        )  # fmt: skip
+            label,
+            self.task.words,
+            required=True,
+            key=key,
+            on_change=self.flipped,
+            args=(view,),
+            label_visibility="collapsed",
+            wrap=False,
+        )
 
     def to_widget(self, tick: bool) -> str:
         return self.task.word(tick)

@@ -51,16 +51,24 @@ def cost_panel(document: dict[str, Any]) -> None:
     possible = any(not estimate.problem for estimate in costed.estimates)
     with st.container(horizontal=True):
         st.button(
-            size if costed.downloads else "Start the run", type="primary", icon=":material/play_arrow:",
-            on_click=_start, args=(costed.plan,), disabled=not possible, key="start_run",
-        )  # fmt: skip
+            size if costed.downloads else "Start the run",
+            type="primary",
+            icon=":material/play_arrow:",
+            on_click=_start,
+            args=(costed.plan,),
+            disabled=not possible,
+            key="start_run",
+        )
         here = [
             each.model for each in costed.estimates if not each.problem and each.model not in costed.downloads
         ]
         st.button(
-            "Try a few first", on_click=_start_trial, args=(document, here), disabled=not here,
-            help="Runs three examples of each job on the models that are already here, and measures their speed.",
-        )  # fmt: skip
+            "Try a few first",
+            on_click=_start_trial,
+            args=(document, here),
+            disabled=not here,
+            help="Runs a few examples of each job on the downloaded models, and measures their speed.",
+        )
         st.download_button(
             "plan.toml", tomli_w.dumps(document), "plan.toml", icon=":material/download:", on_click="ignore"
         )

@@ -56,15 +56,21 @@ def _mediation_jobs() -> list[dict[str, Any]]:
         **{file: load_task(file).name for file in Launch.current().tasks},
     }
     tasks = st.pills(
-        "Tasks", list(names), selection_mode="multi", format_func=lambda task: plain(names[task].capitalize()),
+        "Tasks",
+        list(names),
+        selection_mode="multi",
+        format_func=lambda task: plain(names[task].capitalize()),
         **_kept("tasks"),
-    )  # fmt: skip
+    )
     data = {task: _data_menu(names[task], catalog.available(names[task]), SAMPLES) for task in tasks}
     with st.container(horizontal=True):
         settings = st.pills(
-            "Start from the structure", list(_SETTINGS), selection_mode="multi", format_func=_SETTINGS.__getitem__,
+            "Start from the structure",
+            list(_SETTINGS),
+            selection_mode="multi",
+            format_func=_SETTINGS.__getitem__,
             **_kept("settings"),
-        )  # fmt: skip
+        )
         limit = st.number_input(
             "Examples a set", min_value=1, value=None, placeholder="all", **_kept("limit")
         )
@@ -79,9 +85,12 @@ def _audit_jobs() -> list[dict[str, Any]]:
     with st.container(horizontal=True):
         for kind in ("graph", "score"):
             options[f"{kind}-temperature"] = st.pills(
-                f"Temperature of the {kind}s", _TEMPERATURES, selection_mode="multi", format_func="{:g}".format,
+                f"Temperature of the {kind}s",
+                _TEMPERATURES,
+                selection_mode="multi",
+                format_func="{:g}".format,
                 **_kept(f"{kind}_temperatures"),
-            )  # fmt: skip
+            )
     with st.container(horizontal=True):
         for key, label in (
             ("reports", "Graphs to ask for"),
@@ -91,13 +100,18 @@ def _audit_jobs() -> list[dict[str, Any]]:
             options[key] = st.number_input(label, min_value=1, **_kept(key))
     with st.container(horizontal=True):
         options["score"] = st.pills(
-            "Score", ["stated", "expected"], selection_mode="multi", **_kept("scores"),
+            "Score",
+            ["stated", "expected"],
+            selection_mode="multi",
+            **_kept("scores"),
             help="Stated: the number that the model writes. Expected: the mean under its probabilities.",
-        )  # fmt: skip
+        )
         options["protocol"] = st.selectbox(
-            "Conversation", [*PROTOCOLS, "all"], **_kept("controls"),
-            help="Fresh: no graph in sight. Reminder: the graph is shown. Replay: the model has just reported it.",
-        )  # fmt: skip
+            "Conversation",
+            [*PROTOCOLS, "all"],
+            **_kept("controls"),
+            help="Fresh: no graph in sight. Reminder: it is shown. Replay: it has just been reported.",
+        )
     sets = [("admissions", None)] * ("admissions" in schemas) + [("loan", name) for name in data]
     return [
         {"schema": schema, "data": None if name == presets.SYNTHETIC else name, **options}
@@ -108,18 +122,24 @@ def _audit_jobs() -> list[dict[str, Any]]:
 def _shared_options(jobs: list[dict[str, Any]], reworders: list[str]) -> list[dict[str, Any]]:
     """One table of options for each variant of the prompts."""
     decoding = st.pills(
-        "Decoding", ["guided", "free"], selection_mode="multi", **_kept("decoding"),
-        help="Guided forces the reply's format; free is the published method. With neither, each model does its best.",
-    )  # fmt: skip
+        "Decoding",
+        ["guided", "free"],
+        selection_mode="multi",
+        **_kept("decoding"),
+        help="Guided forces the format; free is as published. With neither, guided where the model can.",
+    )
     paper = st.toggle("The papers' decoding and wording", **_kept("paper"))
     variants = {"": ""}
     for job in jobs:
         variants |= prompt_variants(load_task(job["task"]).name if "task" in job else "contract")
     st.session_state["plan_prompts"] = [name for name in st.session_state["plan_prompts"] if name in variants]
     prompts = st.pills(
-        "Prompts", list(variants), selection_mode="multi", format_func=lambda name: plain(name or "standard"),
+        "Prompts",
+        list(variants),
+        selection_mode="multi",
+        format_func=lambda name: plain(name or "standard"),
         **_kept("prompts"),
-    )  # fmt: skip
+    )
     reworder = None
     if reworders:
         label = "A model to reword claims and premises"

@@ -83,8 +83,12 @@ def run_progress(run: Run, errand: Errand[None] | None) -> None:
 def figures(run: Run) -> None:
     for protocol, headlines in _HEADLINES.items():
         rows = [
-            (part.model_label, part.title, result.get("setting") or result["protocol"])
-            + tuple(_figure(key, result["metrics"].get(key)) for key in headlines)
+            (
+                part.model_label,
+                part.title,
+                result.get("setting") or result["protocol"],
+                *(_figure(key, result["metrics"].get(key)) for key in headlines),
+            )
             for part in run.parts
             if part.protocol == protocol
             for result in _results(run.id, part.id, part.done_units, part.status, part)
@@ -116,9 +120,12 @@ def _run(run: Run, errand: Errand[None] | None) -> None:
     if (last := bench.runs.get(run.id)) and last.error:
         message(last.error)
     opened = st.expander(
-        "Figures" if status == "done" else "Figures so far", expanded=status in ("running", "failed"),
-        type="compact", key=f"figures_{run.id}", on_change="rerun",
-    )  # fmt: skip
+        "Figures" if status == "done" else "Figures so far",
+        expanded=status in ("running", "failed"),
+        type="compact",
+        key=f"figures_{run.id}",
+        on_change="rerun",
+    )
     if opened.open:
         with opened:
             figures(run)

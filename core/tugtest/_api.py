@@ -1,0 +1,90 @@
+"""The Python API, which runs the same code and uses the same store as the command line and the dashboard."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from tugtest.report.frames import Frames
+from tugtest.runs.execution import Execution
+from tugtest.runs.ledger import create_run
+from tugtest.runs.library import any_run
+from tugtest.runs.plan import Plan, expand_plan, job_class, read_plan
+from tugtest.runs.records import Run
+from tugtest.runs.store import Store
+
+Location = str | os.PathLike[str]
+
+
+class Results:
+    """A run's tables. Get one from `run_mediation`, `run_audit`, `run_grid` or `load_run`."""
+
+    def __init__(self, _run: Run) -> None:
+        self._run = _run
+        self._frames = Frames(_run.parts)
+
+    @property
+    def run(self) -> str:
+        """The run's id, for `load_run` and the command line."""
+        return self._run.id
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """A row for each model, job, setting or protocol, and metric. An undefined value is NaN."""
+        return self._frames.metrics
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """Every answer and score, with its raw reply."""
+        return self._frames.rows
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """Every test of an audit, with its verdict."""
+        return self._frames.tests
+
+    @property
+    def failures(self) -> list[str]:
+        """Why any model of a grid failed. The tables hold what the others did."""
+        return [f"{part.title}, {part.model}: {part.error}" for part in self._run.parts if part.error]
+
+    def __repr__(self) -> str:
+        return f"<Results of run {self.run}: {self._run.title}>"
+
+
+def run_mediation(task: Location, *, model: Location, **options: Any) -> Results:
+    """As `tugtest run`, with its options as keywords: `data=`, `limit=`, `reword_with=` and so on."""
+    return _run_one("mediation", model, {"task": task, **options})
+
+
+def run_audit(schema: Location, *, model: Location, **options: Any) -> Results:
+    """As `tugtest audit`, with its options as keywords: `data=`, `pairs=`, `graph_temperature=` and so on."""
+    return _run_one("audit", model, {"schema": schema, **options})
+
+
+def run_grid(plan: Location | Mapping[str, Any]) -> Results:
+    """As `tugtest grid`, from a plan's file or from a dict of the same shape."""
+    return _carry_out(expand_plan(plan) if isinstance(plan, Mapping) else read_plan(Path(plan)))
+
+
+def load_run(run: str) -> Results:
+    """A stored or recorded run, by the id that `tugtest runs` lists."""
+    return Results(any_run(Store(), run))
+
+
+def _run_one(protocol: str, model: Location, options: Mapping[str, Any]) -> Results:
+    plain = {
+        key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in options.items()
+    }
+    return _carry_out(Plan.of([os.fspath(model)], [job_class(protocol)(plain)]))
+
+
+def _carry_out(plan: Plan) -> Results:
+    store = Store()
+    execution = Execution(store, create_run(store, plan), jobs=plan.jobs)
+    execution.run()
+    if len(execution.failures) == len(plan.models) * len(plan.jobs):
+        raise execution.failures[0][1]
+    return load_run(execution.run_id)
