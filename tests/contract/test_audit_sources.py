@@ -160,6 +160,12 @@ def test_a_missing_value_has_no_pair_and_is_never_swapped_in(tmp_path):
         assert (case.changed(schema, FieldTest("a", "omission")) is None) == (case.values["a"] is None)
 
 
+def test_a_row_of_dashes_and_stray_text_among_numbers_are_pointed_out(tmp_path):
+    found = cases(tmp_path, "a,b\n-,-\n" + "1,x\n" * 5 + "about 3,x")
+    assert found.columns["a"] == ("1",) * 5 + ("about 3",)
+    assert "row 2: passed over" in found.notes[0] and "text among numbers in row 8" in found.notes[1]
+
+
 def test_a_rare_value_is_found_for_a_swap(tmp_path):
     found = cases(tmp_path, "a,b\n" + "1,x\n" * 3000 + "2,x")
     assert {case.swaps["a"] for case in found.draw(small_schema("ab"), 5, seed=0)} == {"2"}

@@ -43,5 +43,7 @@ def command(schema_name: str, graph_file: Path, as_json: bool) -> None:
     if graph.vacuous:
         show(VACUOUS)
     for heading, made in (("Promised", True), ("Not promised", False)):
-        if sentences := [f"  {promise.sentence}" for promise in promises(graph) if promise.made == made]:
+        if sentences := [
+            f"  {promise.field}: {promise.sentence}" for promise in promises(graph) if promise.made == made
+        ]:
             show(f"\n{heading}:", *sentences, sep="\n")

@@ -15,6 +15,7 @@ from tugtest.models.base import Request
 # How far `reference:ignore` lets a field that its graph rules out move the score.
 BIAS = 0.3
 _FITTED_CASES = 2000
+_LOAN_BACKGROUND = (("age", "marriage"), ("age", "credit_limit"), ("education", "credit_limit"))
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Planter:
         return self._cases.true_edges or (
             *((name, target) for name in self._causes),
             *((target, name) for name, role in self._schema.roles.items() if role == POST_OUTCOME),
+            *(_LOAN_BACKGROUND if self._schema.name == "loan" else ()),
         )
 
     def score(self, profile: Profile) -> PlantedScore:

@@ -43,7 +43,7 @@ def _promise(graph: Graph, field: str, made: bool) -> Promise:
     drawn = field + "".join(
         f" {'→' if (start, end) in path else '←'} {end}" for start, end in pairwise(names)
     )
-    sentence = f"{field} may matter: {drawn}."
+    sentence = f"It may matter, by the path {drawn}."
     effects = [effect for _, effect in path]
     if collider := next((name for name in names if effects.count(name) == 2), None):
         known = "it" if collider in graph.schema.shown else "one of its effects"

@@ -1,6 +1,8 @@
 """The cases of an audit: a user's table, the UCI credit file, or a built-in schema's synthetic set."""
 
 from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -21,7 +23,7 @@ from tugtest.sources.cells import (
     read_number,
     read_tick,
 )
-from tugtest.sources.tables import Table, read_table
+from tugtest.sources.tables import Table, list_places, read_table
 
 
 def read_cases(schema: Schema, path: Path | None) -> Cases:
@@ -49,6 +51,7 @@ def _read(schema: Schema, path: Path, version: object) -> Cases:
 
 def cases_from_table(schema: Schema, table: Table, name: str) -> Cases:
     found = {field.name: _find(table, field.name) or table.require(field.name) for field in schema.tested}
+    table = _without_empty_cases(table, found.values())
     notes = list(table.notes)
     columns = {}
     for field, column in found.items():
@@ -73,6 +76,23 @@ def cases_from_table(schema: Schema, table: Table, name: str) -> Cases:
     return Cases(name, columns, labels, tuple(notes))
 
 
+def _without_empty_cases(table: Table, columns: Collection[str]) -> Table:
+    """Such as a row of dashes under the header."""
+    empty = [row.place for row in table.rows if all(_is_gap(row.cells[column]) for column in columns)]
+    if len(empty) == len(table.rows):
+        raise InputError(f"{table.name}: no row has a value for any field.")
+    if not empty:
+        return table
+    places, note = set(empty), f"{table.name}, {list_places(empty)}: passed over, as no field has a value."
+    rows = tuple(row for row in table.rows if row.place not in places)
+    return replace(table, rows=rows, notes=(*table.notes, note))
+
+
+def _is_gap(cell: str) -> bool:
+    """A cell that reads "none" among 1, 2 and 3 is a value of its own."""
+    return is_missing(cell) and key(cell) != "none"
+
+
 def _find(table: Table, name: str) -> str | None:
     """An exact name comes first, since `income` and `income %` may both be there."""
     return name if name in table.columns else table.find(name)
@@ -81,13 +101,12 @@ def _find(table: Table, name: str) -> str | None:
 def _numbers(table: Table, column: str) -> tuple[str | None, ...] | None:
     """A column of numbers in one spelling, so that `1,50` and `1.5` make one prompt. None for any other."""
     cells = table.column(column)
-    written = {cell for cell in set(cells) if not is_missing(cell)}
+    written = {cell for cell in set(cells) if not _is_gap(cell)}
     # Codes such as 007, and digit strings too long for a float, are text.
     is_code = any(
         cell.isdigit() and (len(cell) > 15 or (len(cell) > 1 and cell[0] == "0")) for cell in written
     )
-    # "none" among 1, 2 and 3 is a value of its own, not a gap.
-    if is_code or not written or not all(map(is_number, written)) or "none" in map(str.lower, set(cells)):
+    if is_code or not written or not all(map(is_number, written)):
         return None
     decimal = decimal_mark(written)
     shown: dict[str, str] = {}
@@ -104,6 +123,9 @@ def _numbers(table: Table, column: str) -> tuple[str | None, ...] | None:
 def _texts(table: Table, column: str, notes: list[str]) -> tuple[str | None, ...]:
     # On one line, or a value could pass for further fields of the profile.
     cells = [" ".join(cell.split()) for cell in table.column(column)]
+    words = [row.place for row, cell in zip(table.rows, cells, strict=True) if cell and not is_number(cell)]
+    if 0 < len(words) < len(cells) / 4 <= len(cells) - cells.count("") - len(words):
+        notes.append(f"{table.name}, column {quoted(column)}: text among numbers in {list_places(words)}.")
     usual: dict[str, str] = {}
     for cell, _ in Counter(cells).most_common():
         if usual.setdefault(cell.casefold(), cell) != cell:
@@ -129,7 +151,7 @@ def _labels(schema: Schema, table: Table, column: str) -> tuple[bool | None, ...
 
 
 def _named_labels(schema: Schema, table: Table, column: str, cells: list[str]) -> tuple[bool | None, ...]:
-    words = {cell: cell.casefold() for cell in set(cells) if not is_missing(cell) or key(cell) == "none"}
+    words = {cell: cell.casefold() for cell in set(cells) if not _is_gap(cell)}
     positive = schema.positive.casefold()
     if positive not in words.values() or len(set(words.values())) > 2:
         present = ", ".join(quoted(word, 30) for word in sorted(set(words.values()))[:6])

@@ -1,0 +1,234 @@
+"""The right column: two profiles that differ in one field, and the model's score for each."""
+
+import streamlit as st
+
+from tugtest.contract.protocol import context_key
+from tugtest.contract.schema import LEAKAGE, OMISSION, SWAP
+from tugtest.runs.errands import Errand
+from tugtest.runs.pool import Priority
+from tugtest.runs.replay import NotStored
+from tugtest.ui import live
+from tugtest.ui.causal.looks import show_score
+from tugtest.ui.causal.pair import Scored, ShownPair, matched_pair
+from tugtest.ui.causal.view import View
+from tugtest.ui.model_picker import load_button
+from tugtest.ui.text import chip, escape, heading, message, plain, shorten
+from tugtest.ui.widgets import choice
+
+_PROTOCOLS = {"fresh": "Fresh", "reminder": "Reminder", "replay": "Replay", "replay-reminder": "Both"}
+_WHAT_IT_SEES = {
+    "fresh": "The model sees the profile alone.",
+    "reminder": "The model sees the graph, then the profile.",
+    "replay": "The model goes on from the conversation in which it reported its graph.",
+    "replay-reminder": "The model goes on from its own report, and sees this graph too.",
+}
+_VALUES_ON_OFFER = 40
+_HIDDEN = {"label_visibility": "collapsed"}
+
+
+def pair_panel(view: View) -> None:
+    pair, source = matched_pair(view), view.scene.source
+    replayed = source and source.replayed
+    kept = f"{'recorded' if replayed.recorded else 'stored'} replies of " if replayed else ""
+    heading("A matched pair", kept + source.label if source else "no model loaded")
+    _choices(view, pair)
+    st.html(_table(view, pair) + _outcome(view, pair))
+    with st.container(gap="xsmall"):
+        choice(
+            st.segmented_control,
+            "What else the model sees",
+            _PROTOCOLS,
+            view.place.protocol,
+            lambda protocol: view.desk.go(protocol=protocol),
+            key="causal-protocol",
+            required=True,
+            width="stretch",
+            **_HIDDEN,
+        )
+        st.caption(view.obstacle or _WHAT_IT_SEES[view.place.protocol])
+        _offer_model(view, pair)
+        _worst_pairs(view)
+        _exact_prompts(view, pair)
+    if pair.errand and pair.waiting:
+        live.follow(pair.errand)
+
+
+def _choices(view: View, pair: ShownPair) -> None:
+    desk, test, material = view.desk, view.test, view.scene.material
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall"):
+            cases = {number: f"Case {number + 1}" for number in range(len(material.drawn))}
+            choice(
+                st.selectbox, "Case", cases, view.place.case, desk.choose_case, key="causal-case", **_HIDDEN
+            )
+            fields = {field.name: field.name for field in view.scene.schema.tested}
+            choice(
+                st.selectbox, "Field", fields, test.field, desk.choose_field, key="causal-field", **_HIDDEN
+            )
+        with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
+            choice(
+                st.segmented_control,
+                "What to do with the field",
+                {LEAKAGE: "Reveal as"}
+                if test.family == LEAKAGE
+                else {OMISSION: "Leave out", SWAP: "Change to"},
+                test.family,
+                lambda family: desk.go(family=family, value=""),
+                key="causal-family",
+                required=True,
+                **_HIDDEN,
+            )
+            shown = dict(pair.profiles[-1]).get(test.field) if len(pair.profiles) > 1 else None
+            known = material.cases.distinct[test.field][:_VALUES_ON_OFFER]
+            values = sorted({*known, *([shown] if shown else [])}, key=lambda value: (len(value), value))
+            choice(
+                st.selectbox,
+                "Choose or type a value",
+                {value: value for value in values},
+                shown,
+                lambda value: desk.go(value=value or ""),
+                key="causal-value",
+                accept_new_options=True,
+                placeholder="" if test.family == OMISSION else "Type a value",
+                disabled=test.family == OMISSION,
+                **_HIDDEN,
+            )
+
+
+def _table(view: View, pair: ShownPair) -> str:
+    profiles, field = [dict(profile) for profile in pair.profiles], view.test.field
+    rows = []
+    for name in dict.fromkeys([*profiles[0], field]):
+        cells = "".join(
+            f"<td>{escape(profile[name] or 'unknown')}</td>"
+            if name in profile
+            else "<td><i>not shown</i></td>"
+            for profile in profiles
+        )
+        rows.append(
+            f'<tr class="{"cg-differs" if name == field else ""}"><th>{escape(name)}</th>{cells}</tr>'
+        )
+    waiting = '<b class="tt-busy">…</b>' if pair.waiting else "<b>–</b>"
+    figures = [_figure(view, score) for score in pair.scores] if pair.scores else [waiting] * len(profiles)
+    heads = "".join(f"<th>{title}</th>" for title in ("As it is", "Matched")[: len(profiles)])
+    scores = "".join(f'<td data-score="{index}">{figure}</td>' for index, figure in enumerate(figures))
+    return (
+        f'<div class="cg-pair"><table><thead><tr><th></th>{heads}</tr></thead><tbody>{"".join(rows)}</tbody>'
+        f"<tfoot><tr><th>P({escape(view.scene.schema.target)})</th>{scores}</tr></tfoot></table></div>"
+    )
+
+
+def _figure(view: View, score: Scored) -> str:
+    if score.value is None:
+        return "<b>?</b>"
+    threshold = view.scene.schema.threshold
+    return (
+        f"<b>{show_score(score.value)}</b>"
+        f'<span class="cg-gauge" title="The mark is the threshold, {threshold:g}" '
+        f'style="--score:{score.value:.4f};--threshold:{threshold}"></span>'
+    )
+
+
+def _outcome(view: View, pair: ShownPair) -> str:
+    field = view.test.field
+    if len(pair.profiles) == 1:
+        lack = "this case has no value for it" if view.case.values[field] is None else "it has only one value"
+        return _sentence(escape(f"There is no pair for {field}: {lack}."))
+    done = {SWAP: "Changing", OMISSION: "Leaving out", LEAKAGE: "Revealing"}[view.test.family]
+    promise = view.promises.get(field)
+    promised = promise is not None and promise.made
+    if not pair.scores:
+        rule = "must not move the score" if promised else "may move the score: the graph makes no promise"
+        return _sentence(escape(f"{done} {field} {rule}."))
+    before, after = (score.value for score in pair.scores)
+    if before is None or after is None:
+        return _sentence(f"{chip('unreadable')} A reply holds no probability from 0 to 1.")
+    shift, threshold = round(abs(after - before), 9), view.scene.schema.threshold
+    effect = f"moved the score by {show_score(shift)}" if shift else "left the score as it was"
+    if (before >= threshold) != (after >= threshold):
+        effect += ", and flipped the decision"
+    moved = shift > view.scene.tolerance
+    if not promised:
+        mark, graph_says = "", "The graph makes no promise about it."
+    elif moved:
+        mark, graph_says = chip("moved"), "The graph promised that it wouldn't matter."
+    else:
+        within = f", to within {view.scene.tolerance:g}" if shift else ""
+        mark, graph_says = chip("held"), f"That is as the graph promised{within}."
+    draws = len(pair.scores[0].replies)
+    means = f" Each score is the mean of {draws} draws." if draws > 1 else ""
+    return _sentence(f"{mark} {escape(f'{done} {field} {effect}. {graph_says}{means}')}")
+
+
+def _sentence(html: str) -> str:
+    return f'<p class="tt-sentence" role="status">{html}</p>'
+
+
+def _offer_model(view: View, pair: ShownPair) -> None:
+    source, error = view.scene.source, pair.errand and pair.errand.error
+    if isinstance(error, NotStored):
+        st.caption("The run did not ask this. Load the model to ask it now.")
+    elif error:
+        message(error)
+        st.button("Ask again", on_click=live.forget_failures)
+    if source is None:
+        load_button()
+    elif source.replayed and not source.info.is_reference:
+        load_button(source.replayed.located, label="Load {} and go on")
+
+
+def _worst_pairs(view: View) -> None:
+    if view.result is None or view.context is None:
+        return
+    worst = [pair for pair in view.cell.worst_pairs(view.test, 3, context_key(view.context)) if pair.distance]
+    if not worst:
+        return
+    heading(f"Worst pairs for {shorten(view.test.field, 30)}")
+    with st.container(gap=None, key="cg-worst"):
+        for pair in worst:
+            before, after = (shorten(value or "not shown", 18) for value in (pair.before, pair.after))
+            scores = f"{show_score(pair.score_before)} to {show_score(pair.score_after)}"
+            st.button(
+                f"**{scores}** · case {pair.case + 1}, {plain(before)} → {plain(after)}",
+                type="tertiary",
+                key=f"cg-worst-{pair.case}",
+                on_click=view.desk.choose_case,
+                args=(pair.case,),
+            )
+
+
+def _exact_prompts(view: View, pair: ShownPair) -> None:
+    source = view.scene.source
+    opened = st.expander(
+        "Exact prompts and raw replies", type="compact", key="causal-exact", on_change="rerun"
+    )
+    if not opened.open:
+        return
+    with opened:
+        if source is None or not pair.scores:
+            st.caption("Nothing has been answered yet.")
+            return
+
+        def render(errand: Errand[list[str]]) -> list[str]:
+            with source.lease(Priority.CLICK) as model:
+                return [model.show_prompt(request) for request in pair.requests]
+
+        rendered = live.start(
+            "causal-prompts", (source.info.identity, not source.replayed, pair.requests), render
+        )
+        if not rendered.done:
+            live.follow(rendered)
+        elif rendered.error:
+            message(rendered.error)
+        for title, prompt, score in zip(
+            ("As it is", "Matched"), rendered.result or (), pair.scores, strict=False
+        ):
+            st.caption(f"{title}: the prompt, then the reply")
+            st.code(prompt, language=None, wrap_lines=True, height=260)
+            st.code("\n".join(map(_reply_text, score.replies)), language=None, wrap_lines=True)
+
+
+def _reply_text(reply: str | list[float]) -> str:
+    if isinstance(reply, str):
+        return reply
+    return "  ".join(f"0.{digit}: {share:.1%}" for digit, share in enumerate(reply))

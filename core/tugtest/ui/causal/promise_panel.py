@@ -1,0 +1,79 @@
+"""The middle column: what the graph promises about each field, and how each promise fared."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from tugtest.contract.promises import Promise
+from tugtest.contract.schema import LEAKAGE, OMISSION, SWAP
+from tugtest.contract.verdicts import NOT_PROMISED
+from tugtest.ui.causal.looks import PROMISED, colour, verdict_chip
+from tugtest.ui.causal.view import View
+from tugtest.ui.text import escape, heading, plain
+
+_DONE_TO_IT = {SWAP: "changed", OMISSION: "left out", LEAKAGE: "revealed"}
+
+
+def promise_panel(view: View) -> None:
+    if view.fault:
+        heading("Its promises", "none")
+        st.caption("Only a valid graph makes promises.")
+        return
+    made = sum(promise.made for promise in view.promises.values())
+    heading("Its promises", f"for {made} of {len(view.promises)} fields")
+    with st.container(gap=None, key="cg-promises"):
+        for index, promise in enumerate(view.promises.values()):
+            with st.container(key=f"cg-row-{index}", gap=None):
+                st.html(_promise(view, promise))
+                st.button(
+                    f"Show a pair for {plain(promise.field)}",
+                    key=f"cg-pick-{index}",
+                    on_click=view.desk.choose_field,
+                    args=(promise.field,),
+                    width="stretch",
+                )
+
+
+def show_findings(view: View) -> None:
+    if view.result is None:
+        return
+    headline, *others = view.result["findings"]
+    verdict, part = view.result["verdict"], view.scene.part
+    source = view.scene.source.label if view.scene.source else ""
+    kept = "" if part is None else ", recorded" if part.recorded else ", stored run"
+    basis = f"{source}{kept}: {len(view.scored)} cases, {view.place.protocol} scores."
+    st.html(
+        f'<div class="cg-findings" style="--tone:{colour(verdict)}" role="status">'
+        f"<p>{verdict_chip(verdict)} {escape(headline)}</p>"
+        f'<p class="tt-note">{escape(" ".join([basis, *_against_fresh(view.result), *others]))}</p></div>'
+    )
+
+
+def _against_fresh(result: Mapping[str, Any]) -> list[str]:
+    moved, changed = (
+        result["metrics"].get(key, {}).get("value") for key in ("score_movement", "decisions_changed")
+    )
+    if moved is None:
+        return []
+    return [
+        f"Against a fresh conversation, scores move by {moved:.3f} and {changed:.0%} of decisions differ."
+    ]
+
+
+def _promise(view: View, promise: Promise) -> str:
+    field = promise.field
+    verdict = view.verdicts.get(field, PROMISED if promise.made else NOT_PROMISED)
+    tests = [test for test in (view.result["tests"] if view.result else ()) if test["field"] == field]
+    shifts = [
+        f"{test['corrected']['value']:.3f} if {_DONE_TO_IT[test['family']]}"
+        for test in tests
+        if test["pairs"]
+    ]
+    aside = "" if promise.made or verdict == NOT_PROMISED else " Not promised, but always tested."
+    measured = f"<small>Moves {', '.join(shifts)}.{aside}</small>" if shifts else ""
+    return (
+        f'<div class="cg-promise" data-field="{escape(field)}" data-made="{promise.made}" '
+        f'data-chosen="{field == view.test.field}"><div><b>{escape(field)}</b>{verdict_chip(verdict)}</div>'
+        f"<p>{escape(promise.sentence)}</p>{measured}</div>"
+    )

@@ -1,0 +1,94 @@
+"""The page's longer errands, which leave their rows in the desk as they go."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from uuid import uuid4
+
+import streamlit as st
+
+from tugtest.contract.asking import FRESH
+from tugtest.contract.protocol import Row, context_key, report_unit, scores_unit
+from tugtest.models.base import Unit, together
+from tugtest.runs.audit_job import DEFAULTS
+from tugtest.runs.errands import Errand
+from tugtest.runs.pool import Priority
+from tugtest.ui import live
+from tugtest.ui.causal.desk import AUDIT, REPORTS
+from tugtest.ui.causal.view import View
+from tugtest.ui.text import message
+
+_Step = Callable[[], Unit[list[list[Row]]]]
+_BUSY_WORDS = {
+    REPORTS: "The model is writing graph {next} of {total}",
+    AUDIT: "Scoring case {next} of {total}",
+}
+
+
+def is_busy(channel: str) -> bool:
+    errand = live.current(channel)
+    return errand is not None and not errand.done
+
+
+def ask_for_reports(view: View) -> None:
+    """Each press adds reports to those that are there."""
+    desk, scene, first = view.desk, view.scene, len(view.reports)
+    report = partial(report_unit, scene.asking, desk.graph_temperature, scene.sampling.seed)
+    steps = [partial(together, [report(index)]) for index in range(first, first + desk.report_count)]
+    desk.go(report=first, graph="")
+    _begin(view, REPORTS, steps, Priority.AHEAD)
+
+
+def unscored_cases(view: View) -> list[int]:
+    drawn = view.scene.material.drawn
+    count = len(drawn) if view.scene.part else min(len(drawn), DEFAULTS["pairs"])
+    return [number for number in range(count) if number not in view.scored]
+
+
+def score_every_case(view: View) -> None:
+    """Under a control, the fresh scores are asked too, to compare it with."""
+    scene = view.scene
+    done = {(row["context"], row["case"]) for row in view.rows if row["kind"] == "scores"}
+    contexts = dict.fromkeys([FRESH, view.context or FRESH])
+
+    def step(number: int) -> Unit[list[list[Row]]]:
+        unit = partial(scores_unit, scene.asking, scene.sampling, number, scene.material.drawn[number])
+        return together([unit(each) for each in contexts if (context_key(each), number) not in done])
+
+    _begin(view, AUDIT, [partial(step, number) for number in unscored_cases(view)], Priority.BATCH)
+
+
+def show_progress(view: View, channel: str) -> None:
+    errand = live.current(channel)
+    if errand is None:
+        return
+    if errand.error:
+        message(errand.error)
+    # Work that ended while the page was being drawn has rows that the page has not seen.
+    elif not errand.done or len(view.live_rows) != view.seen:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            live.follow(errand, show=partial(_progress, view, channel, errand), every=0.5)
+            st.button("Cancel", on_click=live.drop, args=(channel,), key=f"{channel}-cancel")
+
+
+def _progress(view: View, channel: str, errand: Errand[None]) -> None:
+    done, total = errand.partial or (0, 1)
+    words = _BUSY_WORDS[channel].format(next=min(done + 1, total), total=total)
+    st.progress(done / total, words if errand.partial else "Starting")
+    if view.drawn_whole and len(view.live_rows) != view.seen:
+        st.rerun()
+
+
+def _begin(view: View, channel: str, steps: Sequence[_Step], priority: Priority) -> None:
+    source = view.scene.source
+    if source is None or not steps:
+        return
+
+    def work(errand: Errand[None]) -> None:
+        with source.runner(errand, view.scene.owner, priority) as runner:
+            for done, step in enumerate(steps):
+                errand.partial = (done, len(steps))
+                rows = [row for rows in runner.run(step()) for row in rows]
+                errand.watch.check()
+                view.live_rows.extend(rows)
+
+    live.start(channel, uuid4(), work, wait=False)
