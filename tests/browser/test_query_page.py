@@ -78,7 +78,7 @@ def test_a_query_that_cannot_run_shows_why_and_requires_nothing(query_page):
 def test_a_pasted_table_can_be_queried_and_its_text_stays_text(query_page):
     page, markup = query_page, "<b>a*b*</b>; {x}"
     page.get_by_role("button", name="Type one").click()
-    page.get_by_role("textbox", name="Table").fill(f"name\tsize\nplain\t5\n{markup}\t15")
+    page.get_by_role("textbox", name="Table").fill(f"name\tsize\t{'w' * 80}\nplain\t5\t-\n{markup}\t15\t-")
     page.get_by_role("textbox", name="Statement").fill("**plain** is the largest")
     page.get_by_role("textbox", name="Query (leave").fill("eq{hop{argmax{all_rows; size}; name}; plain}=True")
     page.keyboard.press("Tab")
@@ -86,6 +86,9 @@ def test_a_pasted_table_can_be_queried_and_its_text_stays_text(query_page):
     expect(page.locator(".tt-lead p")).to_have_text("**plain** is the largest")
     expect(page.locator("td.used")).to_have_text([markup, "15"])
     expect(answer(page, "before")).to_have_text("False")
+    expect(page.get_by_role("columnheader", name="www")).to_be_hidden()
+    page.get_by_role("button", name="Show all 3 columns").click()
+    expect(page.get_by_role("columnheader", name="www")).to_be_visible()
     part(page, "value plain").click()
     page.get_by_role("menuitem", name=markup).click()
     expect(answer(page, "now")).to_have_text("True")

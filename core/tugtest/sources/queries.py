@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tugtest.errors import InputError
+from tugtest.sources.cells import read_tick
 from tugtest.sources.dataset import Dataset
 from tugtest.sources.files import clean, parse_records, read_text
 from tugtest.sources.grids import cell_text
@@ -24,7 +25,6 @@ PASTED_ROWS = 2000
 # Beside each other, or as in a clone of the TabFact repository.
 _PROGRAM_FILES = ("bootstrap.json", "bootstrap/bootstrap.json")
 _TABLE_FOLDERS = ("all_csv", "data/all_csv", "../data/all_csv")
-_TRUTHS = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
 _FORM = 'a JSON list of tables, each with "columns", "rows" and "statements"'
 
 
@@ -159,10 +159,10 @@ def _own_example(id: str, entry: Any, table: Table, group: str) -> QueryExample:
     if not isinstance(entry, dict) or "statement" not in entry:
         raise _Unusable('Expected an object with "statement", and optionally "query" and "label".')
     label = cell_text(entry.get("label"))
-    if label and label.lower() not in _TRUTHS:
+    if label and read_tick(label) is None:
         raise _Unusable(f'The label must be true or false, not "{label}".')
     statement = Statement(one_line(cell_text(entry["statement"])), table)
-    return query_example(id, statement, cell_text(entry.get("query")), _TRUTHS.get(label.lower()), group)
+    return query_example(id, statement, cell_text(entry.get("query")), read_tick(label), group)
 
 
 def _table(header: list[Any], rows: list[Any], caption: str) -> Table:

@@ -25,7 +25,7 @@ QueryView = View[Statement, Query]
 
 _KEY = "query"
 _STYLE = """<style>
-.st-key-query_text textarea { font-family: "Source Code Pro", monospace; font-size: .82rem; }
+[class*="st-key-query_text_"] textarea { font-family: "Source Code Pro", monospace; font-size: .82rem; }
 .tt-raw mark { padding: 0 2px; border-radius: 3px; background: #E69F0055; color: inherit; font-weight: 700; }
 </style>"""
 _EXAMPLE_TABLE = "trail, length in km, surface\nridge, 11, rock\norchard, 3, grass"
@@ -57,9 +57,11 @@ class QueryEditor(Editor[Statement, Query]):
                 scene = digest(view.example.id, view.base.text, shape)
                 show_tree(tree, _KEY, scene, partial(self._change_part, view))
         st.html(_STYLE)
-        key = view.controlled("text", _around(view)[1])
+        query = _around(view)[1]
+        key = _text_key(view, query)
         st.text_area(
             "As text (Ctrl+Enter applies it)",
+            query,
             key=key,
             on_change=lambda: _change_text(view, st.session_state[key]),
             height="content",
@@ -123,6 +125,17 @@ def _around(view: QueryView) -> tuple[str, str, str]:
     if view.text.startswith(before) and view.text[start:].endswith(after):
         return before, view.text[start:].removesuffix(after), after
     return "", view.text, ""
+
+
+def _text_key(view: QueryView, query: str) -> str:
+    """A new widget whenever the query has changed by other means than its text.
+
+    Setting the old widget is a race: a slow browser sends its old text back, which would read as an edit.
+    """
+    state, counter = st.session_state, view.key("texts")
+    if state.get(view.key(f"text_{state.setdefault(counter, 0)}"), "").strip() != query.strip():
+        state[counter] += 1
+    return view.key(f"text_{state[counter]}")
 
 
 def _change_text(view: QueryView, query: str) -> None:

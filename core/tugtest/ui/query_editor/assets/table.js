@@ -1,3 +1,5 @@
+const LONGEST_UNBROKEN = 22;
+
 export default function ({ parentElement, data }) {
   const frame = parentElement.querySelector(".query");
   const drawn = JSON.stringify(data);
@@ -13,20 +15,44 @@ export default function ({ parentElement, data }) {
 function draw(frame, { caption, columns, rows }) {
   const heading = (text, scope) => Object.assign(element("th", "", text), { scope });
   const header = element("tr", "", heading("", "col"), ...columns.map((name) => heading(name, "col")));
+  const cell = (text) => element("td", text.length > LONGEST_UNBROKEN ? "long" : "", text);
   const body = element("tbody");
   rows.forEach((cells, row) => {
-    body.append(element("tr", "", heading(String(row + 1), "row"), ...cells.map((cell) => element("td", "", cell))));
+    body.append(element("tr", "", heading(String(row + 1), "row"), ...cells.map(cell)));
   });
   const table = element("table", "", element("thead", "", header), body);
   const scroller = Object.assign(element("div", "scroller", table), { tabIndex: 0, role: "region" });
   scroller.ariaLabel = caption || "Table";
-  frame.replaceChildren(...(caption ? [element("div", "caption", caption)] : []), scroller);
+  const toggle = Object.assign(element("button", "toggle"), { hidden: true });
+  toggle.onclick = () => {
+    frame.whole = !frame.whole;
+    fold(frame);
+  };
+  frame.replaceChildren(...(caption ? [element("div", "caption", caption)] : []), scroller, toggle, element("style"));
+  frame.named = null;
+}
+
+// A table too wide for its frame shows the columns that the query names, until the user asks for all.
+function fold(frame) {
+  const [scroller, toggle, style] = [".scroller", ".toggle", "style"].map((name) => frame.querySelector(name));
+  const columns = [...scroller.querySelectorAll("thead th").keys()].slice(0, -1);
+  const others = columns.filter((column) => !frame.named.includes(column));
+  style.textContent = "";
+  toggle.hidden = !frame.named.length || !others.length || scroller.scrollWidth <= scroller.clientWidth;
+  toggle.textContent = frame.whole ? "Show only the query's columns" : `Show all ${columns.length} columns`;
+  if (toggle.hidden || frame.whole) return;
+  style.textContent = `${others.map((column) => `tr > :nth-child(${column + 2})`).join()} { display: none; }`;
 }
 
 function paint(frame, use, reveal) {
   const table = frame.querySelector("table");
   const rows = table.tBodies[0].rows;
   for (const marked of table.querySelectorAll(".used")) marked.classList.remove("used");
+  const named = use?.named ?? [];
+  if (JSON.stringify(named) !== JSON.stringify(frame.named)) {
+    frame.named = named;
+    fold(frame);
+  }
   if (!use) return;
   for (const row of use.rows) rows[row]?.classList.add("used");
   for (const column of use.columns) table.tHead.rows[0].cells[column + 1]?.classList.add("used");

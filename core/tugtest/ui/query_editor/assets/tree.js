@@ -90,7 +90,7 @@ class Tree {
     const used = rows.length > 8 ? `${rows.length} rows` : `${rows.length > 1 ? "rows" : "row"} ${rows.join(", ")}`;
     const meaning = line.meaning ? `${line.chips[0].text}: ${line.meaning}.` : "Text as it is written.";
     this.about.textContent = rows.length ? `${meaning} Marked in the table: ${used}.` : meaning;
-    this.highlight(line.use, reveal);
+    this.highlight({ ...line.use, named: this.data.root.use.columns }, reveal);
   }
 
   highlight(use, reveal) {
