@@ -4,6 +4,7 @@ import pytest
 
 # It sets OpenMP's wait policy, which counts only before torch is imported.
 import_module("tugtest.models.local.model")
+pytest.register_assert_rewrite("plain")
 
 
 @pytest.fixture(autouse=True)

@@ -43,10 +43,11 @@ def test_the_tree_matches_plain_transformers(family):
     assert_same_as_plain(model, probes())
 
 
-def test_a_hybrid_falls_back_on_prefix_reuse():
-    model = tiny_model("hybrid")
+@pytest.mark.parametrize(("family", "reason"), [("hybrid", "conv layers"), ("sinks", "attention sinks")])
+def test_other_architectures_fall_back_on_prefix_reuse(family, reason):
+    model = tiny_model(family)
     assert model.info.details["engine"] == "prefix reuse"
-    assert "conv" in model.engine().passed_over["prefix tree"]
+    assert reason in model.engine().passed_over["prefix tree"]
     assert_same_as_plain(model, probes())
 
 
@@ -109,7 +110,7 @@ def test_half_precision_keeps_the_tree():
     network, tokenizer = parts_of("qwen3")
     model = LocalModel._from_memory(copy.deepcopy(network).bfloat16(), tokenizer)
     assert (model.info.details["engine"], model.info.details["precision"]) == ("prefix tree", "bfloat16")
-    assert_same_as_plain(model, [replace(request, max_tokens=0) for request in probes()], tolerance=0.5)
+    assert_same_as_plain(model, [replace(request, max_tokens=0) for request in probes()], tolerance=0.1)
 
 
 def test_overflow_is_an_error_and_not_an_answer():
@@ -127,7 +128,7 @@ def test_parity_on_a_gpu(family):
     network, tokenizer = parts_of(family)
     model = LocalModel._from_memory(copy.deepcopy(network).cuda(), tokenizer)
     assert model.info.details["engine"] == ("prefix reuse" if family == "hybrid" else "prefix tree")
-    assert_same_as_plain(model, probes(), tolerance=1e-3)
+    assert_same_as_plain(model, probes())
 
 
 @pytest.mark.gpu
@@ -139,7 +140,7 @@ def test_half_precision_on_a_gpu_with_the_shape_of_qwen3():
     network = network_of("qwen3", tokenizer, **shape, **heads, initializer_range=0.02)
     model = LocalModel._from_memory(network.to("cuda", torch.bfloat16), tokenizer, cache_bytes=2**30)
     assert model.info.details["engine"] == "prefix tree"
-    assert_same_as_plain(model, [replace(request, max_tokens=0) for request in probes()], tolerance=0.3)
+    assert_same_as_plain(model, [replace(request, max_tokens=0) for request in probes()], tolerance=0.1)
 
 
 @pytest.mark.model

@@ -107,6 +107,7 @@ _CONFIGS = {
     "gemma2-window": ("gemma2", {"head_dim": 8, "query_pre_attn_scalar": 8, "sliding_window": 12}),
     "mistral-window": ("mistral", {"sliding_window": 40}),
     "granite": ("granite", {"logits_scaling": 0.5, "attention_multiplier": 0.3}),
+    "sinks": ("gpt_oss", {"head_dim": 8, "num_local_experts": 4, "sliding_window": 40}),
     "hybrid": ("lfm2", {"layer_types": ["conv", "full_attention"]}),
 }
 

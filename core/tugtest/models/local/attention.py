@@ -61,8 +61,9 @@ class Block:
         for row, run in zip(key_positions, runs, strict=True):
             row[np.searchsorted(slots, run.path)] = np.arange(len(run.path))
         positions = np.concatenate([run.positions for run in runs]).astype(np.int32)
-        distances = positions[:, None] - key_positions.repeat([len(run.tokens) for run in runs], axis=0)
-        self._distances = torch.from_numpy(distances).to(device)
+        run_of_query = np.arange(len(runs)).repeat([len(run.tokens) for run in runs])
+        of_queries, of_keys = (torch.from_numpy(array).to(device) for array in (positions, key_positions))
+        self._distances = of_queries[:, None] - of_keys[torch.from_numpy(run_of_query)]
         self._masks: dict[tuple[int | None, int], torch.Tensor] = {}
         self.size = len(positions)
 

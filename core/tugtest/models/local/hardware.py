@@ -112,7 +112,7 @@ def check_memory(name: str, parameters: int, device: str = "auto", precision: st
 def memory_advice(device: str, precision: str) -> str:
     advice = "Choose a smaller model, or close other programs."
     if precision == "float32":
-        return f"{advice} TUGTEST_PRECISION=bfloat16 halves the memory, but may be slower."
+        return f"{advice} TUGTEST_PRECISION=bfloat16 halves the memory, but is much slower on most CPUs."
     return f"{advice} TUGTEST_DEVICE=cpu uses the main memory instead." if "cuda" in device else advice
 
 
