@@ -25,8 +25,12 @@ def checked(tmp_path):
             "b.xlsx": xlsx(S=replaced(TICKS, {"id": "SID", "007": 7, "008": 8, "009": 9, "010": 10})),
         },
         {"both.xlsx": xlsx(Answers=ANSWERS, Ticks=TICKS, Readme=[["About"], ["A quiz"]])},
+        {
+            "answers.csv": [[*line, "Late" if line[0] == "id" else "yes"] for line in ANSWERS],
+            "marks.csv": TICKS,
+        },
     ],
-    ids=["two files", "ids that became numbers", "two sheets"],
+    ids=["two files", "ids that became numbers", "two sheets", "a yes/no column beside the answers"],
 )
 def test_answers_and_ticks_are_joined_by_id(checked, files):
     finished = checked(files)

@@ -105,3 +105,25 @@ def m002_reviews(db: Database) -> None:
                data text not null, answer text not null, ticks text not null, primary key (data, answer)
            )"""
     )
+
+
+@migrations()
+def m003_gradings(db: Database) -> None:
+    # A model's own ticks and total for one answer, so that a gradebook needs no loaded model.
+    db.execute(
+        """create table gradings (
+               data text not null, grader text not null, label text not null, answer text not null,
+               grading text not null, primary key (data, grader, answer)
+           )"""
+    )
+
+
+@migrations()
+def m004_summaries(db: Database) -> None:
+    # Derived from a finished part's rows, and made again whenever `version` is not the current one.
+    db.execute(
+        """create table summaries (
+               part integer primary key references parts(id) on delete cascade,
+               version integer not null, facts text not null, arrays blob not null
+           )"""
+    )

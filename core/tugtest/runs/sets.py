@@ -59,6 +59,12 @@ def check_name(name: str) -> None:
         raise InputError(f"'{name}' is the name of a set that comes with Tugtest. Choose another.")
 
 
+def suggest_name(text: str) -> str:
+    """A name that `check_name` accepts, made from a file's."""
+    name = " ".join(re.sub(r"[^\w()'-]+", " ", text).lstrip("()'- ").split())[: _LONGEST_NAME - 5].strip()
+    return f"{name} copy" if name.casefold() == SAMPLES or find_part(name) else name or "my set"
+
+
 def save_set(store: Store, kind: str, material: Material, summary: str) -> None:
     """Save under the material's name, in place of any set of that name."""
     check_name(material.name)
@@ -97,11 +103,12 @@ def load_set(store: Store, name: str) -> Material:
 
 
 def delete_set(store: Store, name: str) -> None:
-    """Remove a set, its reviews and the replies to clicks on it. Its runs stay until they are deleted."""
+    """Remove a set, its reviews, its gradings and the replies to clicks on it. Its runs stay."""
     with store.writing() as db:
         if not db.execute("delete from sets where name = ?", [name]).rowcount:
             raise InputError(f"There is no saved set named '{name}'.")
-        db.execute("delete from reviews where data = ?", [name])
+        for table in ("reviews", "gradings"):
+            db.execute(f"delete from {table} where data = ?", [name])
         forget_replies(db, set_owner(name))
     shutil.rmtree(_copies(store, name), ignore_errors=True)
 

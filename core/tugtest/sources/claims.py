@@ -32,7 +32,7 @@ _NAMES = {
     "evidence": ("evidence", "e"),
 }
 ROLES = (*_NAMES, IGNORED)
-_OF_CLAIM = ("id", "claim", "verdict", "paraphrase")
+OF_CLAIM = ("id", "claim", "verdict", "paraphrase")
 _OF_QUESTION = ("question", "answer", "supporting", "evidence")
 _ROLE_OF = {name: role for role, names in _NAMES.items() for name in names}
 _VERDICTS = {"supported": True, "supports": True, "refuted": False, "refutes": False}
@@ -91,7 +91,7 @@ def open_sheet(name: str, data: bytes) -> Table | None:
 def column_roles(table: Table, layout: Layout) -> dict[str, str]:
     """Each column's role. "Question 1", "Answer 1", "Question 2" and so on put a claim in one row."""
     roles = {column: _ROLE_OF.get(re.sub(r" ?\d+$", "", key(column)), IGNORED) for column in table.columns}
-    for role in _OF_CLAIM:
+    for role in OF_CLAIM:
         chosen = table.find(*_NAMES[role])
         roles |= {column: IGNORED for column in roles if roles[column] == role and column != chosen}
     return roles | layout.roles_in(table, ROLES)
@@ -112,7 +112,7 @@ def _from_sheet(table: Table, roles: Mapping[str, str]) -> list[_Written]:
     claims: list[_Written] = []
     known: dict[tuple[str, str], _Written] = {}
     for row in table.rows:
-        texts = {role: row.cells[columns[role][0]] for role in (*_OF_CLAIM, *shared) if columns[role]}
+        texts = {role: row.cells[columns[role][0]] for role in (*OF_CLAIM, *shared) if columns[role]}
         identity = (texts.get("id", ""), texts["claim"])
         # A row that leaves the claim and its id empty, or repeats them, adds a question to the claim above.
         continues = claims and all(texts.get(r, "") in ("", claims[-1].texts.get(r)) for r in ("id", "claim"))

@@ -58,6 +58,9 @@ def from_separated(text: str, name: str, expect: Collection[str]) -> Grid:
             separator, lines[ruled] = "|", "\n"
     # The module's own limit is lower than ours, and ours is reported with the cell's place.
     csv.field_size_limit(limits.FILE_BYTES)
+    # One expected name alone on the first line heads a single column, whose commas are punctuation.
+    if not separator and key(lines[0]) in _keys(tuple(expect)) and not set(lines[0]) & set(_SEPARATORS):
+        separator = "" if any(_fit(lines, each, expect)[0] for each in _SEPARATORS) else "\t"
     separator = separator or max(_SEPARATORS, key=lambda candidate: _fit(lines, candidate, expect))
     grid = Grid([], separator=separator)
     for number, cells in _records(lines, separator):

@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,7 @@ def gather(path: Path) -> Material:
     else:
         return Material(path.name, {path.name: read_bytes(path)})
     document = _read_toml(layout_file) if layout_file.exists() else {}
-    names, notes = document.pop("files", None), []
+    names, notes = document.pop("files", None), list[str]()
     if names is None:
         names, notes = _tables_in(folder)
     elif not (names and isinstance(names, list) and all(isinstance(name, str) for name in names)):
@@ -129,4 +129,4 @@ def _layout(values: dict[str, Any], path: Path) -> Layout:
         if is_table != isinstance(value, dict) or not fits:
             kind = "text" if is_text else "a number"
             raise InputError(f'{path}: "{name}" must be {"a table, each value " if is_table else ""}{kind}.')
-    return Layout(**{name: clean(value) if name == "question" else value for name, value in values.items()})
+    return replace(Layout(**values), question=clean(values.get("question", "")))

@@ -40,7 +40,7 @@ def safe_ids(table: Table, column: str | None, private: Collection[str]) -> list
         return [""] * len(table.rows)
     ids = table.column(column)
     first_names = sum(len(text) > 2 and text.istitle() and text.isalpha() for text in ids)
-    if first_names * 2 > len(ids):
+    if first_names * 2 > len(ids) or (is_private(column, ids) and not holds_codes(ids)):
         return [""] * len(ids)
     return [
         "" if _names_someone(text, [row.cells[other] for other in private]) else text

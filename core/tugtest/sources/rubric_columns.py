@@ -85,8 +85,8 @@ def named(table: Table, role: str) -> str | None:
     return None
 
 
-def guess_roles(table: Table, given: Mapping[str, str], exported: bool) -> dict[str, str]:
-    """A role for every column. `exported` tables come from a grading tool, and have its flag columns."""
+def guess_roles(table: Table, given: Mapping[str, str], exported: Sequence[str]) -> dict[str, str]:
+    """A role for every column. `exported` holds the columns of a separate file of ticks."""
     roles = dict(given)
     for role in NAMES:
         column = named(table, role)
@@ -102,15 +102,17 @@ def guess_roles(table: Table, given: Mapping[str, str], exported: bool) -> dict[
         if unweighted and is_private(column, cells[column]):
             is_id = "id" not in roles.values() and holds_codes(cells[column])
             roles[column] = "id" if is_id else PRIVATE
-        elif unweighted and (
-            _is_bookkeeping(column, cells[column]) or (exported and _FLAG.fullmatch(key(column)))
-        ):
+        elif unweighted and (_is_bookkeeping(column, cells[column]) or _is_aside(column, exported)):
             roles[column] = IGNORED
         elif cells[column]:
             roles[column] = ITEM if _holds_ticks(column, cells) else IGNORED
         else:
             roles[column] = IGNORED if unweighted and noes else ITEM
     return {column: roles[column] for column in table.columns}
+
+
+def _is_aside(column: str, exported: Sequence[str]) -> bool:
+    return bool(exported) and (key(column) not in map(key, exported) or bool(_FLAG.fullmatch(key(column))))
 
 
 def _is_bookkeeping(column: str, cells: Sequence[str]) -> bool:

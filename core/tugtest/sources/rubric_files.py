@@ -31,10 +31,11 @@ class Sheet:
     table: Table
     # Weights from a list of items or from a row of point values, by item.
     weights: Mapping[str, float] = field(default_factory=dict)
-    # The question, where it is the header of the answers.
+    # The column of answers if it has none of the usual names, and the question that is its header.
+    answers: str = ""
     question: str = ""
-    # Whether the ticks came in a file of their own, as grading tools export them.
-    exported: bool = False
+    # The columns of the file of ticks, if they came in one of their own, as grading tools export them.
+    exported: tuple[str, ...] = ()
     # The places of answers that the file of ticks doesn't have.
     ungraded: frozenset[str] = frozenset()
 
@@ -53,15 +54,14 @@ def open_sheets(material: Material) -> tuple[list[Sheet], list[str]]:
     sheets = [sheet for sheet in rest if named(sheet.table, "answer") or _given_answer(sheet, material)]
     others = [sheet for sheet in rest if sheet not in sheets]
     ticks = [sheet for sheet in others if _has_ticks(sheet.table)]
-    if ticks:
-        headed = [found for sheet in others if sheet not in ticks and (found := _headed_by_question(sheet))]
-        sheets += headed
+    if len(ticks) > len(_awaiting_ticks(sheets)):
+        sheets += filter(None, (headed_by_question(sheet) for sheet in others if sheet not in ticks))
     if not sheets:
         # The user can still say which column has the answers.
-        return [replace(sheet, weights=_weights(lists, sheet, rest)) for sheet in rest], []
+        return [replace(sheet, weights=_weights(lists, sheet)) for sheet in rest], []
     order = [sheet.name for sheet in rest]
     sheets.sort(key=lambda sheet: order.index(sheet.name))
-    bare = [sheet for sheet in sheets if not _has_ticks(sheet.table)]
+    bare = _awaiting_ticks(sheets)
     notes = [
         f"{sheet.name}: passed over, as it has neither answers nor ticks."
         for sheet in others
@@ -79,10 +79,18 @@ def open_sheets(material: Material) -> tuple[list[Sheet], list[str]]:
             continue
         bare.remove(answers)
         table, ungraded = join(answers.table, marks.table)
-        sheets[sheets.index(answers)] = Sheet(
-            table.name, table, marks.weights, answers.question, True, ungraded
+        joined = replace(
+            answers, table=table, weights=marks.weights, exported=marks.table.columns, ungraded=ungraded
         )
-    return [replace(sheet, weights=_weights(lists, sheet, sheets)) for sheet in sheets], notes
+        sheets[sheets.index(answers)] = joined
+    return [replace(sheet, weights=_weights(lists, sheet)) for sheet in sheets], notes
+
+
+def _awaiting_ticks(sheets: Sequence[Sheet]) -> list[Sheet]:
+    """Those with no ticks; failing that, those whose yes/no columns, such as "Late", have no weights."""
+    return [sheet for sheet in sheets if not _has_ticks(sheet.table)] or [
+        sheet for sheet in sheets if all(split_weight(column)[1] is None for column in sheet.table.columns)
+    ]
 
 
 def _given_answer(sheet: Sheet, material: Material) -> bool:
@@ -106,18 +114,19 @@ def _has_ticks(table: Table) -> bool:
     return False
 
 
-def _headed_by_question(sheet: Sheet) -> Sheet | None:
-    """Answers under their question, as quiz tools export them: "416344: Why does...?"."""
+def headed_by_question(sheet: Sheet) -> Sheet | None:
+    """Take the longest texts for the answers. Quiz tools put the question over them: "416344: Why...?"."""
     table = sheet.table
-    texts = [column for column in table.columns[1:] if not is_private(column, table.column(column))]
+    known = {named(table, role) for role in NAMES}
+    texts = [name for name in table.columns if name not in known and not is_private(name, table.column(name))]
+    # Unless it stands alone, the first column is some kind of id.
+    texts = [name for name in texts if name != table.columns[0]] or texts
     if not texts:
         return None
     column = max(texts, key=lambda column: len(column) + sum(map(len, table.column(column))))
-    rename = {old: "answer" if old == column else old for old in table.columns}
-    rows = [replace(row, cells={rename[old]: cell for old, cell in row.cells.items()}) for row in table.rows]
-    question = re.sub(r"^(?:(?:(?:q|question|answer|response)[ .]*)*\d*\s*:\s+)+", "", column, flags=re.I)
-    renamed = replace(table, columns=tuple(rename.values()), rows=tuple(rows))
-    return replace(sheet, table=renamed, question=question)
+    question = re.sub(r"^(?:(?:q|question|answer|response)[ .]*)*\d*\s*:\s+", "", column, flags=re.I)
+    is_question = question != column or " " in question or question.endswith(("?", "？"))
+    return replace(sheet, answers=column, question=question if is_question else "")
 
 
 def _partner(name: str, candidates: Mapping[str, Part], alone: bool) -> Part | None:
@@ -171,7 +180,7 @@ def _points(table: Table, row: Row, column: str) -> float:
         raise InputError(f"{table.where(row, column)}: {fault}.") from None
 
 
-def _weights(lists: Sequence[Table], sheet: Sheet, sheets: Sequence[Sheet]) -> dict[str, float]:
+def _weights(lists: Sequence[Table], sheet: Sheet) -> dict[str, float]:
     """A single list of items serves every sheet; of several, each goes with the sheet of a like name."""
     table = _partner(sheet.name, {table.name: table for table in lists}, alone=True)
     if len(lists) > 1 and table is None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from tugtest.errors import InputError
 from tugtest.hashing import digest
@@ -34,6 +34,8 @@ class Entry:
 
     example: Example[Any, Ticks]
     place: str
+    # As the sheet has it; `example.recorded` falls back on the ticks.
+    score: float | None
     # Name and e-mail cells, by column.
     person: Mapping[str, str]
 
@@ -78,7 +80,8 @@ class SheetReader:
             if self.cell(row, "id") and not ids[index]:
                 person[self._column["id"]] = self.cell(row, "id")
             example = self._example(row, question, ids[index] or f"answer-{before + index + 1}")
-            entries.append(Entry(example, self.table.where(row), person))
+            score = None if is_missing(self.cell(row, "score")) else cast(float | None, example.recorded)
+            entries.append(Entry(example, self.table.where(row), score, person))
         self._take_notes(entries)
         return entries
 

@@ -44,7 +44,7 @@ def read_entries(material: Material) -> tuple[Dataset, list[Entry]]:
 
 
 def is_ricechem(sheet: Sheet) -> bool:
-    return sheet.exported and bool(_RICECHEM.fullmatch(sheet.name))
+    return bool(sheet.exported and _RICECHEM.fullmatch(sheet.name))
 
 
 def complete(sheet: Sheet, given: Layout) -> Layout:
@@ -61,12 +61,16 @@ def complete(sheet: Sheet, given: Layout) -> Layout:
     listed = by_column(sheet.weights) | by_column(given.weights)
     # A grading tool's row of point values gives its flag columns nothing.
     items = {name: ITEM for name, weight in listed.items() if name in table.columns and weight}
-    roles = guess_roles(table, items | given.roles_in(table, ROLES), sheet.exported)
+    roles = items | given.roles_in(table, ROLES)
+    if sheet.answers and "answer" not in roles.values():
+        roles.setdefault(sheet.answers, "answer")
+    roles = guess_roles(table, roles, sheet.exported)
     weights = {}
     for column in (column for column in table.columns if roles[column] == ITEM):
         bracketed = split_weight(column)[1]
         weights[column] = listed.get(column, 1.0 if bracketed is None else bracketed)
-    typed = given.weights if given.weights and given.roles else listed
+    # A layout that covers every column is the whole truth, so an item that it leaves out stays out.
+    typed = given.weights if set(given.roles) == set(table.columns) else listed
     weights |= {name: weight for name, weight in by_column(typed).items() if name not in table.columns}
     wording = {name: split_weight(name)[0] if name in table.columns else name for name in weights}
     wording |= {name: text for name, text in by_column(given.wording).items() if name in weights and text}

@@ -15,7 +15,11 @@ _HERE = Path(__file__).parent
 
 # Section, then each page's script in pages/, title and icon.
 _PAGES = {
-    "": [("start", "Start", "home"), ("your_data", "Your data", "upload_file")],
+    "": [
+        ("start", "Start", "home"),
+        ("your_data", "Your data", "upload_file"),
+        ("review", "Review", "rate_review"),
+    ],
     "Try": [
         ("claim", "Claim", "fact_check"),
         ("rubric", "Rubric", "checklist"),

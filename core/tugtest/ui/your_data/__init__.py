@@ -1,0 +1,1 @@
+"""Private: the Your data and Review pages."""

@@ -1,0 +1,91 @@
+"""A set under review: its answers, what is stored about them, and asking the loaded model for the rest."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from tugtest.mediation.asking import Asking
+from tugtest.paths import DATA
+from tugtest.report.gradebook import Gradebook
+from tugtest.runs import catalog
+from tugtest.runs.cache import set_owner
+from tugtest.runs.errands import Errand
+from tugtest.runs.pool import Priority
+from tugtest.runs.reviews import Grader, Reviews, grade
+from tugtest.sources.examples import SAMPLES
+from tugtest.sources.layout import gather
+from tugtest.sources.rubric_rows import Entry
+from tugtest.sources.rubrics import read_entries
+from tugtest.tasks.rubric import RubricTask
+from tugtest.ui import live
+
+ONE, ALL = "grade", "grade all"
+
+
+@st.cache_resource(show_spinner="Reading the set", max_entries=8)
+def _entries(name: str, version: str) -> list[Entry]:
+    return read_entries(gather(DATA / "samples" / "rubric" if name == SAMPLES else catalog.locate(name)))[1]
+
+
+class Desk:
+    def __init__(self, name: str) -> None:
+        self.name, self._version = name, catalog.version(name)
+        self.entries = _entries(name, self._version)
+        self.reviews = Reviews(live.workbench().store, name)
+        self.source = live.loaded_source()
+        self._asking = Asking.prepare(RubricTask())
+        self.grader = self.reviews.last_grader()
+        if self.source is not None:
+            self._asking = self._asking.for_model(self.source.info)
+            self.grader = Grader.of(self.source.info, self._asking)
+        self.book = self.gradebook()
+
+    def gradebook(self) -> Gradebook:
+        """As it is in the store now."""
+        examples = [entry.example for entry in self.entries]
+        gradings = self.reviews.gradings(self.grader, examples) if self.grader else {}
+        label = self.grader.label if self.grader and gradings else ""
+        return Gradebook(self.entries, gradings, self.reviews.corrections(examples), label)
+
+    @property
+    def ungraded(self) -> list[int]:
+        return [at for at, line in enumerate(self.book.lines) if self.can_grade(at) and line.grading is None]
+
+    def can_grade(self, position: int) -> bool:
+        return not self.entries[position].example.unusable
+
+    def grade_one(self, position: int) -> Errand[None] | None:
+        """The errand, while this answer's grading is missing. Once it is there, the next is asked ahead."""
+        wanted = next((at for at in (position, position + 1) if at in self.ungraded), None)
+        if self.source is None or wanted is None:
+            return None
+        if (earlier := live.current(ONE)) and earlier.done and earlier.error is None:
+            live.drop(ONE)
+        work = partial(self._grade, [wanted], Priority.CLICK)
+        errand = live.start(ONE, (self._question, wanted), work, wait=False)
+        return errand if wanted == position else None
+
+    def grade_all(self, first: int) -> None:
+        """From the answer on show onwards, so that the teacher rarely has to wait."""
+        live.drop(ALL)
+        waiting = sorted(self.ungraded, key=lambda position: (position < first, position))
+        live.start(ALL, self._question, partial(self._grade, waiting, Priority.BATCH))
+
+    @property
+    def _question(self) -> object:
+        return self.name, self._version, self.grader
+
+    def _grade(self, positions: Sequence[int], priority: Priority, errand: Errand[None]) -> None:
+        if self.source is None or self.grader is None:
+            return
+        examples = {str(position): self.entries[position].example for position in positions}
+        units = ((key, partial(grade, self._asking, example)) for key, example in examples.items())
+        done = 0
+        with self.source.runner(errand, set_owner(self.name), priority) as runner:
+            for wave in runner.run_waves(units):
+                errand.watch.check()
+                for finished in wave:
+                    self.reviews.add_grading(self.grader, examples[finished.key], finished.result)
+                done += len(wave)
+                errand.partial = done, len(positions)

@@ -1,0 +1,3 @@
+from tugtest.ui.your_data.review import review_page
+
+review_page()
