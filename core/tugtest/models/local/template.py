@@ -53,7 +53,7 @@ class ChatTemplate:
         """The prompt up to the model's turn: text and control tokens in turn, with text first and last."""
         turns = [Message(role, self._to_hide.sub(self._hide, content)) for role, content in messages]
         try:
-            text = self._apply(turns if self._has_system_role else _without_system_role(turns))
+            text = self._apply(turns if self._has_system_role else without_system_role(turns))
         except (TemplateError, ValueError) as error:
             raise ModelError(f"The chat template of {self._name} rejects these messages: {error}") from error
         if text.rstrip().endswith("<think>"):
@@ -87,7 +87,7 @@ class ChatTemplate:
             return False
 
 
-def _without_system_role(turns: Sequence[Message]) -> list[Message]:
+def without_system_role(turns: Sequence[Message]) -> list[Message]:
     """System text goes at the head of the user's next message."""
     folded: list[Message] = []
     waiting: list[str] = []
