@@ -5,34 +5,26 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Tuning:
+    """The defaults suit a CPU."""
+
     # How many examples the runner should put in a call.
-    concurrency: int
+    concurrency: int = 4
     # Tokens in a forward pass: at least this many where there are, and under twice as many.
-    pass_tokens: int
+    pass_tokens: int = 192
     # What it costs to fetch a key for an attention block, in queries that attend to it.
-    key_cost: int
+    key_cost: int = 12
     # What it costs to start an attention block, in pairs of a query and a key.
-    block_cost: int
+    block_cost: int = 3_000
     # The most draft tokens to check in a pass, and whether to stop at the end of the line.
-    draft_tokens: int
-    draft_by_line: bool
+    draft_tokens: int = 48
+    draft_by_line: bool = True
     # The cache takes at most this share of the memory that is free once the model is loaded, and at most
     # this many bytes or half the size of the weights, whichever is more.
-    cache_share: float
-    cache_bytes: int
+    cache_share: float = 0.4
+    cache_bytes: int = 2**30
 
 
 # A CPU pays for every token, and a GPU for every pass.
-_CPU = Tuning(
-    concurrency=4,
-    pass_tokens=192,
-    key_cost=12,
-    block_cost=3_000,
-    draft_tokens=48,
-    draft_by_line=True,
-    cache_share=0.4,
-    cache_bytes=2**30,
-)
 _CUDA = Tuning(
     concurrency=32,
     pass_tokens=2048,
@@ -49,4 +41,4 @@ _APPLE = replace(
 
 
 def tuning_for(device: str) -> Tuning:
-    return {"cpu": _CPU, "mps": _APPLE}.get(device, _CUDA)
+    return {"cpu": Tuning(), "mps": _APPLE}.get(device, _CUDA)
