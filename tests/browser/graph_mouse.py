@@ -13,7 +13,7 @@ _ON_PAGE = """(root, [find, names]) => {
         return [left + x, top + y];
     };
     if (place()[1] < 80 || place()[1] > innerHeight - 50) {
-        root.getRootNode().host.closest("section").scrollBy(0, place()[1] - innerHeight / 2);
+        document.querySelector("[data-testid=stMain]").scrollBy(0, place()[1] - innerHeight / 2);
     }
     return place();
 }"""

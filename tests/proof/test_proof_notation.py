@@ -81,6 +81,13 @@ def test_words_in_place_of_a_name_are_a_missing_input():
     assert implied(text, text) is False
 
 
+@pytest.mark.parametrize(
+    "text", ["sent1 & the moon -> hypothesis", "sent1 -> ice melts; sent2 -> hypothesis"]
+)
+def test_a_loosely_written_proof_is_printed_as_the_same_proof(text):
+    assert proof_of(TASK.write(PROBLEM, proof_of(text))) == proof_of(text)
+
+
 @pytest.mark.parametrize("text", ["", "Proof:", "sent1 and sent2 prove it.", "water -> ice"])
 def test_only_a_text_without_a_step_is_unreadable(text):
     with pytest.raises(Unreadable, match="no step"):

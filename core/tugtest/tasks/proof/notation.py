@@ -48,7 +48,9 @@ def write_proof(proof: Proof) -> str:
 
 
 def write_step(step: Step) -> str:
-    return f"{' & '.join(step.inputs) or NONE} -> {step.name}{f': {step.text}' if step.text else ''}"
+    # A step that its writer left unnamed stays so.
+    conclusion = ": ".join(part for part in (canonical_name(step.name), step.text) if part)
+    return f"{' & '.join(step.inputs) or NONE} -> {conclusion}"
 
 
 def canonical_name(text: str) -> str | None:
@@ -149,7 +151,7 @@ def _citations(text: str, start: int, end: int) -> list[_Citation]:
     """The names in a stretch between ampersands, each with the words that quote it, if any."""
     names = list(_CITATION.finditer(text, start, end))
     if not names:
-        words = text[start:end].strip(" *_`()[]")
+        words = text[start:end].strip(' *_`()[]"')
         if not re.search(r"\w", words) or _NOTHING.match(words):
             return []
         # Whatever this is, the problem has no such premise.

@@ -28,7 +28,7 @@ def mount_canvas(data: Mapping[str, Any], key: str, on_changes: Callable[[], Non
 @cache
 def _components() -> tuple[Callable[..., Any], Callable[..., Any]]:
     # Found without importing pyvis, which would import IPython.
-    bundle = distribution("pyvis").locate_file(_VIS).read_text(encoding="utf-8")
+    bundle = Path(str(distribution("pyvis").locate_file(_VIS))).read_text(encoding="utf-8")
     bundle = bundle.partition("//# sourceMappingURL")[0]
     library = st.components.v2.component(
         "tugtest_vis", js=_asset("library.js").replace("/* BUNDLE */", bundle)
