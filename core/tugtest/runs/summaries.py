@@ -1,0 +1,75 @@
+"""A compact summary of each finished part, so that the results pages need not read its rows.
+
+It is derived data: one that is missing, or of another version, is made again from the rows.
+"""
+
+import io
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tugtest.errors import StoreError
+from tugtest.runs.job import Row
+from tugtest.runs.records import Part
+
+# Raise this with any change to what a summary holds, or to how an example is scored.
+VERSION = 1
+
+
+class Summary(NamedTuple):
+    facts: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
+def summary_of(part: Part) -> Summary:
+    sql = "select facts, arrays from summaries where part = ? and version = ?"
+    if part.status == "done" and (found := part.store.query(sql, [part.id, VERSION])):
+        facts, file = json.loads(found[0]["facts"]), io.BytesIO(found[0]["arrays"])
+        return Summary(facts, {name: np.load(file) for name in facts.pop("arrays")})
+    summary = summarise(part.protocol, part.description or {}, list(part.rows()))
+    if part.status == "done":
+        # A store that can't be written to can still be looked at.
+        with suppress(StoreError):
+            keep_summary(part, summary)
+    return summary
+
+
+def keep_summary(part: Part, summary: Summary) -> None:
+    file = io.BytesIO()
+    for array in summary.arrays.values():
+        np.save(file, array)
+    facts = json.dumps(summary.facts | {"arrays": list(summary.arrays)})
+    with part.store.writing() as db:
+        # The run may have been deleted meanwhile.
+        db.execute(
+            "insert or replace into summaries select id, ?, ?, ? from parts where id = ? and run = ?",
+            [VERSION, facts, file.getvalue(), part.id, part.run],
+        )
+
+
+def summarise(protocol: str, description: Mapping[str, Any], rows: Sequence[Row]) -> Summary:
+    return (_mediation if protocol == "mediation" else _audit)(description, rows)
+
+
+def _mediation(description: Mapping[str, Any], rows: Sequence[Row]) -> Summary:
+    from tugtest.mediation.columns import to_columns
+
+    facts, arrays = {}, {}
+    for setting in description["settings"]:
+        own = [row for row in rows if row["setting"] == setting]
+        arrays[f"{setting} scores"], arrays[f"{setting} lines"], facts[setting] = to_columns(own)
+    return Summary(facts, arrays)
+
+
+def _audit(description: Mapping[str, Any], rows: Sequence[Row]) -> Summary:
+    """Each valid report's mean excess by role, and the fresh result where only a control was asked for."""
+    from tugtest.contract.cell import Cell
+    from tugtest.contract.metrics import report_means, result, role_licences
+    from tugtest.contract.schema import ROLES
+
+    cell = Cell(description, [row for row in rows if row.get("context", "fresh") == "fresh"])
+    facts = {} if "fresh" in description["protocols"] else {"fresh": result(cell, "fresh")}
+    return Summary(facts, {role: report_means(cell, "fresh", role_licences(cell, role))[0] for role in ROLES})
