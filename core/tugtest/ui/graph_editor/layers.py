@@ -42,7 +42,9 @@ def arrange(ids: Sequence[str], pairs: Sequence[Pair], per_row: int) -> Layers:
             layers[lane.level].append(lane)
         nx.add_path(graph, [first, *lanes, last])
     loose = _rows([node for node in ids if node not in linked], per_row)
-    return [*_untangled(graph, layers), *([*row] for row in loose)]
+    layers = _untangled(graph, layers)
+    layers.extend([*row] for row in loose)
+    return layers
 
 
 def _acyclic(ids: Sequence[str], links: Sequence[Pair]) -> nx.DiGraph:
