@@ -26,7 +26,7 @@ class BillTask(Task[str, Bill]):
     structure_noun = "bill"
     answer_noun = "total"
     prompt = {  # noqa: RUF012
-        "system": "Itemise the order, one line a thing. The total is the sum of each quantity times its price.",
+        "system": "Itemise the order. The total is the sum of each quantity times its price.",
         "extra": "",
         "user": "Order: {{ order }}",
         "examples": [

@@ -5,12 +5,15 @@ import importlib.util
 import sys
 import threading
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
-from tugtest.errors import InputError
+from tugtest.errors import Cancelled, InputError, TugtestError
 from tugtest.hashing import digest
 
+_PREFIX = "tugtest_user_"
 _IMPORTING = threading.RLock()
 
 
@@ -24,7 +27,7 @@ def file_digest(path: Path) -> str:
 def import_file(path: Path) -> ModuleType:
     """Run the file, once for each version of its text. Like a script, it can import its neighbours."""
     location = path.expanduser().resolve()
-    name = f"tugtest_user_{digest(str(location), file_digest(path))}"
+    name = f"{_PREFIX}{digest(str(location), file_digest(path))}"
     with _IMPORTING:
         if name in sys.modules:
             return sys.modules[name]
@@ -50,3 +53,17 @@ def describe_failure(path: Path, error: BaseException) -> str:
     ]
     place = f"{path}, line {lines[-1]}" if lines else str(path)
     return f"{place}: {type(error).__name__}: {error}"
+
+
+@contextmanager
+def user_failures_explained() -> Iterator[None]:
+    """Report an error that came through a user's file as a fault of that file."""
+    try:
+        yield
+    except (TugtestError, Cancelled):
+        raise
+    except Exception as error:
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            if frame.f_globals.get("__name__", "").startswith(_PREFIX):
+                raise InputError(describe_failure(Path(frame.f_globals["__file__"]), error)) from error
+        raise

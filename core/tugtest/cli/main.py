@@ -8,6 +8,7 @@ import click
 
 from tugtest._version import __version__
 from tugtest.errors import TugtestError
+from tugtest.userfiles import user_failures_explained
 
 # Each is a module of this package with a `command`, imported only when it is used.
 COMMANDS = ("app", "check", "run", "contract", "audit", "grid", "runs", "resume", "delete", "data", "doctor")
@@ -41,7 +42,8 @@ def tugtest() -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 a gate failed, 2 bad input, 3 the model failed."""
     try:
-        return tugtest.main(arguments, prog_name="tugtest", standalone_mode=False) or 0
+        with user_failures_explained():
+            return tugtest.main(arguments, prog_name="tugtest", standalone_mode=False) or 0
     except TugtestError as error:
         click.echo(f"Error: {error}", file=sys.stderr)
         return error.exit_status

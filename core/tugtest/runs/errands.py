@@ -7,6 +7,7 @@ from typing import Any, Generic
 
 from tugtest.errors import Cancelled, TugtestError
 from tugtest.models.base import Result, Watch
+from tugtest.userfiles import user_failures_explained
 
 
 class Errand(Generic[Result]):
@@ -42,7 +43,8 @@ class Errand(Generic[Result]):
 
     def _run(self, work: Callable[["Errand[Result]"], Result]) -> None:
         try:
-            self.result = work(self)
+            with user_failures_explained():
+                self.result = work(self)
         except Cancelled:
             pass
         except TugtestError as error:

@@ -21,6 +21,7 @@ from tugtest.runs.records import Part, find_run
 from tugtest.runs.runner import Runner
 from tugtest.runs.store import Store
 from tugtest.runs.summaries import keep_summary, summarise
+from tugtest.userfiles import user_failures_explained
 
 ModelSource = Callable[[str], AbstractContextManager[Model]]
 
@@ -148,7 +149,8 @@ class Execution:
     @contextmanager
     def _noting_failure(self, *parts: Part) -> Iterator[None]:
         try:
-            yield
+            with user_failures_explained():
+                yield
         except (InputError, ModelError) as error:
             for part in parts:
                 ledger.update_part(self.store, part.id, status="failed", error=str(error))

@@ -66,7 +66,7 @@ class Part:
     @cached_property
     def results(self) -> list[dict[str, Any]]:
         """The figures, or for an unfinished part the figures so far."""
-        if self.description is None:
+        if self.description is None or not self.done_units:
             return []
         stored = self._column("results")
         found = (

@@ -10,6 +10,7 @@ from tugtest.paths import APP_ROOT
 from tugtest.tasks.registry import load_task
 from tugtest.ui.launch import Launch
 from tugtest.ui.text import message
+from tugtest.userfiles import user_failures_explained
 
 _HERE = Path(__file__).parent
 
@@ -56,7 +57,8 @@ def main() -> None:
         shown = st.navigation(
             {name: list(pages.values()) for name, pages in sections.items()}, position="top"
         )
-        shown.run()
+        with user_failures_explained():
+            shown.run()
     except TugtestError as error:
         message(error)
 

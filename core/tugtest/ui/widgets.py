@@ -1,9 +1,24 @@
-"""Widgets whose value is kept elsewhere."""
+"""Widgets that show a value which is kept elsewhere."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
+
+
+def key_showing(name: str, value: Any) -> str:
+    """The key for a widget that is to show `value`, and whose callback keeps `value` up to date.
+
+    When something else has changed the value, the key is new. Setting the old widget would be a race:
+    a slow browser sends its old value back, which reads as a click.
+    """
+    state, counter = st.session_state, f"{name}:generation"
+    key = f"{name}-{state.setdefault(counter, 0)}"
+    if key not in state or state[key] != value:
+        state[counter] += 1
+        key = f"{name}-{state[counter]}"
+        state[key] = value
+    return key
 
 
 def choice(
@@ -13,11 +28,11 @@ def choice(
     value: Any,
     on_choice: Callable[[Any], None],
     *,
-    key: str,
+    name: str,
     **looks: Any,
 ) -> None:
-    """A menu, radio or segmented control that shows `value`."""
-    st.session_state[key] = value
+    """A menu, radio group or the like, of the keys of `labels`."""
+    key = key_showing(name, value)
     widget(
         label,
         list(labels),

@@ -1,6 +1,7 @@
 """The editor that rubrics and claims share: a switch for each item, marked with its influence."""
 
 from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 import streamlit as st
@@ -34,6 +35,9 @@ class ChecklistEditor(Editor[Input, Ticks]):
             self.list_title, "written by the model" if view.start.setting == "predicted" else "the reference"
         )
         outcomes = {result.probe.edit.text: result.outcome for result in view.influence or ()}
+        keys = [
+            view.controlled(f"item_{at}", self.to_widget(tick)) for at, tick in enumerate(self.ticks(view))
+        ]
         for index, (item, tick) in enumerate(zip(task.items(input), self.ticks(view), strict=True)):
             marks = [f'<span class="tt-note">{escape(self.item_note(input, index))}</span>']
             if outcome := outcomes.get(task.flip(view.base, [index])):
@@ -41,24 +45,22 @@ class ChecklistEditor(Editor[Input, Ticks]):
             if tick != view.base.structure[index]:
                 marks.append('<span class="tt-edited">● flipped</span>')
             with st.container(horizontal=True, wrap=False, key=view.key(f"row_{index}")):
-                self.switch(view, plain(item), view.controlled(f"item_{index}", self.to_widget(tick)))
+                self.switch(plain(item), keys[index], lambda: self._flipped(view, keys))
                 st.html(f'<div class="tt-item">{escape(item)}<div>{"".join(marks)}</div></div>')
         legend = " Each mark shows what the model does when that item alone is flipped." if outcomes else ""
         st.caption(plain(self.rule(input) + legend))
 
-    def switch(self, view: View[Input, Ticks], label: str, key: str) -> None:
-        st.toggle(label, key=key, on_change=self.flipped, args=(view,), label_visibility="collapsed")
+    def switch(self, label: str, key: str, on_change: Callable[[], None]) -> None:
+        st.toggle(label, key=key, on_change=on_change, label_visibility="collapsed")
 
     def to_widget(self, tick: bool) -> object:
         return tick
 
-    def flipped(self, view: View[Input, Ticks]) -> None:
+    def _flipped(self, view: View[Input, Ticks], keys: Sequence[str]) -> None:
         """Read every switch, since quick clicks can arrive together."""
         task, input = self.task, view.example.input
         items = task.items(input)
-        ticks = tuple(
-            st.session_state[view.key(f"item_{at}")] == self.to_widget(True) for at in range(len(items))
-        )
+        ticks = tuple(st.session_state[key] == self.to_widget(True) for key in keys)
         changed = differing(ticks, self.ticks(view))
         label = (
             task.flip_label(items[changed[0]], ticks[changed[0]])

@@ -1,6 +1,6 @@
 """The Claim page's own part."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 import streamlit as st
@@ -52,14 +52,13 @@ class ClaimEditor(ChecklistEditor[Claim]):
     def rule(self, input: Claim) -> str:
         return RULE
 
-    def switch(self, view: View[Claim, Ticks], label: str, key: str) -> None:
+    def switch(self, label: str, key: str, on_change: Callable[[], None]) -> None:
         st.segmented_control(
             label,
             self.task.words,
             required=True,
             key=key,
-            on_change=self.flipped,
-            args=(view,),
+            on_change=on_change,
             label_visibility="collapsed",
             wrap=False,
         )

@@ -58,7 +58,7 @@ class QueryEditor(Editor[Statement, Query]):
                 show_tree(tree, _KEY, scene, partial(self._change_part, view))
         st.html(_STYLE)
         query = _around(view)[1]
-        key = _text_key(view, query)
+        key = view.controlled("text", query)
         st.text_area(
             "As text (Ctrl+Enter applies it)",
             query,
@@ -125,17 +125,6 @@ def _around(view: QueryView) -> tuple[str, str, str]:
     if view.text.startswith(before) and view.text[start:].endswith(after):
         return before, view.text[start:].removesuffix(after), after
     return "", view.text, ""
-
-
-def _text_key(view: QueryView, query: str) -> str:
-    """A new widget whenever the query has changed by other means than its text.
-
-    Setting the old widget is a race: a slow browser sends its old text back, which would read as an edit.
-    """
-    state, counter = st.session_state, view.key("texts")
-    if state.get(view.key(f"text_{state.setdefault(counter, 0)}"), "").strip() != query.strip():
-        state[counter] += 1
-    return view.key(f"text_{state[counter]}")
 
 
 def _change_text(view: QueryView, query: str) -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 from tugtest.mediation.probes import global_break
 from tugtest.mediation.protocol import variation_key
 from tugtest.runs.rewordings import rewording_unit
-from tugtest.tasks.base import Edit, Variation
+from tugtest.tasks.base import Variation
 from tugtest.ui import live
 from tugtest.ui.text import chip, escape, heading, message, plain
 from tugtest.ui.trying.editor import Editor, View
@@ -22,8 +22,8 @@ def structure_actions(editor: Editor[Any, Any], view: View[Any, Any], seed: int)
         st.button(
             editor.break_label,
             icon=":material/bolt:",
-            on_click=_apply,
-            args=(view, broken),
+            on_click=view.apply,
+            args=(broken,),
             disabled=not broken,
         )
         st.button("Undo", icon=":material/undo:", on_click=trail.undo, disabled=not trail.steps)
@@ -68,15 +68,10 @@ def influence_list(view: View[Any, Any]) -> None:
             st.button(
                 "Show",
                 key=view.key(f"single_{number}"),
-                on_click=_apply,
-                args=(view, result.probe.edit),
+                on_click=view.apply,
+                args=(result.probe.edit,),
                 size="small",
             )
-
-
-def _apply(view: View[Any, Any], edit: Edit) -> None:
-    view.apply(edit)
-    view.trail.revision += 1
 
 
 def _rewording_button(view: View[Any, Any], questions: Questions) -> None:

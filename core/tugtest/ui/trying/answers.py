@@ -19,7 +19,8 @@ class Card(NamedTuple):
 
 
 def cards(*shown: Card) -> str:
-    return f'<div class="tt-answers">{"".join(map(_card, shown))}</div>'
+    short = all(len(card.answer) <= 5 for card in shown)
+    return f'<div class="tt-answers{" tt-short" * short}">{"".join(map(_card, shown))}</div>'
 
 
 def probability_table(before: Mapping[str, float], now: Mapping[str, float], required: str | None) -> str:
@@ -27,13 +28,18 @@ def probability_table(before: Mapping[str, float], now: Mapping[str, float], req
     if not before:
         return ""
     ranked = sorted(before, key=lambda answer: (answer != required, -max(before[answer], now.get(answer, 0))))
+    shown = [
+        each
+        for each in ranked[:_MOST_ROWS]
+        if each == required or max(before[each], now.get(each, 0)) >= 0.005
+    ]
     rows = "".join(
         f'<tr class="{"tt-required" if answer == required else ""}"><th>{escape(answer)}'
         f"{' <small>required</small>' if answer == required else ''}</th>"
         f"<td>{_bar(before[answer], GREY)}</td>"
         f"<td>{_bar(now[answer], BLUE) if answer in now else ''}</td></tr>"
         for answer in before
-        if answer in ranked[:_MOST_ROWS]
+        if answer in shown or len(before) == 2
     )
     head = "<thead><tr><th>Probability</th><th>Before</th><th>Now</th></tr></thead>"
     return f'<table class="tt-odds">{head}<tbody>{rows}</tbody></table>'
@@ -41,11 +47,11 @@ def probability_table(before: Mapping[str, float], now: Mapping[str, float], req
 
 def _card(card: Card) -> str:
     tone = f' style="--tone:{OUTCOMES[card.outcome].colour}"' if card.outcome else ""
-    size = "tt-busy tt-short" if card.answer == WAITING else "tt-short" if len(card.answer) <= 4 else ""
+    busy = "tt-busy" * (card.answer == WAITING)
     foot = chip(card.outcome) if card.outcome else f"<small>{escape(card.note)}</small>"
     return (
         f'<div class="tt-answer" data-answer="{card.title.lower()}"{tone}><small>{card.title}</small>'
-        f'<b class="{size}">{escape(card.answer)}</b>{foot}</div>'
+        f'<b class="{busy}">{escape(card.answer)}</b>{foot}</div>'
     )
 
 

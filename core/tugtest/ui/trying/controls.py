@@ -1,6 +1,5 @@
 """The row over a Try page's columns: which example, which starting structure, and how to ask."""
 
-from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
@@ -15,6 +14,7 @@ from tugtest.ui.trying.editor import Editor
 from tugtest.ui.trying.scene import TYPED, Scene
 from tugtest.ui.trying.trail import Trail
 from tugtest.ui.trying.typed import open_dialog, typed_actions
+from tugtest.ui.widgets import choice
 
 _OF_THE_RUN = "run:"
 
@@ -26,13 +26,13 @@ def controls(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
         if editor.can_type:
             st.button("Type one", icon=":material/edit:", on_click=open_dialog, args=(editor, {}))
         noun = editor.task.structure_noun
-        _choice(
+        choice(
             st.segmented_control,
             f"Start from the reference {noun}, or from the model's own",
             {"gold": f"Reference {noun}", "predicted": "Model's own"},
             scene.setting,
             lambda setting: trail.go(start=setting),
-            key=f"{editor.task.name}_start",
+            name=f"{editor.task.name}_start",
             required=True,
             disabled=scene.example.reference is None,
             label_visibility="collapsed",
@@ -40,28 +40,6 @@ def controls(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
         with st.popover("Options", icon=":material/tune:"):
             _options(editor, trail, scene)
             typed_actions(editor, trail)
-
-
-def _choice(
-    widget: Callable[..., Any],
-    label: str,
-    labels: Mapping[Any, str],
-    value: Any,
-    on_choice: Callable[[Any], None],
-    *,
-    key: str,
-    **looks: Any,
-) -> None:
-    """A widget that shows `value`, which is kept elsewhere."""
-    st.session_state[key] = value
-    widget(
-        label,
-        list(labels),
-        format_func=lambda option: labels.get(option, str(option)),
-        key=key,
-        on_change=lambda: on_choice(st.session_state[key]),
-        **looks,
-    )
 
 
 def _set_menu(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
@@ -72,13 +50,13 @@ def _set_menu(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
     if scene.part is not None:
         data = _OF_THE_RUN
         sets[data] = f"{scene.dataset.name}, as in the run"
-    _choice(
+    choice(
         st.selectbox,
         "Set",
         sets,
         data,
         lambda chosen: trail.go(data=chosen, run="", part=0, example=None),
-        key=f"{name}_set",
+        name=f"{name}_set",
         label_visibility="collapsed",
         width=215,
     )
@@ -96,8 +74,8 @@ def _example_menu(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
     lines = {
         at: f"{count}. {shorten(editor.describe(examples[at]), 110)}" for count, at in enumerate(usable, 1)
     }
-    key = f"{editor.task.name}_example"
-    _choice(st.selectbox, "Example", lines, scene.position, go, key=key, label_visibility="collapsed")
+    widget = f"{editor.task.name}_example"
+    choice(st.selectbox, "Example", lines, scene.position, go, name=widget, label_visibility="collapsed")
     following = usable[(usable.index(scene.position) + 1) % len(usable)]
     st.button(
         "Next", icon=":material/arrow_forward:", on_click=go, args=(following,), disabled=len(usable) < 2
@@ -106,13 +84,13 @@ def _example_menu(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
 
 def _options(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
     task, place = editor.task, trail.place
-    _choice(
+    choice(
         st.radio,
         "How the model writes",
         {"guided": "Guided: the format is forced", "free": "Free: as in the published method"},
         "guided" if scene.asking.guided or scene.source is None else "free",
         lambda decoding: trail.adjust(decoding=decoding),
-        key=f"{task.name}_decoding",
+        name=f"{task.name}_decoding",
         disabled=scene.source is None or not scene.source.info.can_guide,
     )
     for name, values in task.options.items():
@@ -123,8 +101,10 @@ def _options(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
         def choose(value: str, name: str = name) -> None:
             trail.adjust(wording={**place.wording, name: value})
 
-        _choice(st.radio, label, labels, scene.asking.options[name], choose, key=f"{task.name}_option_{name}")
+        choice(st.radio, label, labels, scene.asking.options[name], choose, name=f"{task.name}_option_{name}")
     if variants := prompt_variants(task.name):
         labels = {"": "Standard", **{name: plain(name.replace("-", " ").capitalize()) for name in variants}}
-        key = f"{task.name}_prompts"
-        _choice(st.radio, "Prompt", labels, place.prompts, lambda name: trail.adjust(prompts=name), key=key)
+        widget = f"{task.name}_prompts"
+        choice(
+            st.radio, "Prompt", labels, place.prompts, lambda name: trail.adjust(prompts=name), name=widget
+        )

@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic
 
-import streamlit as st
-
 from tugtest.mediation.asking import Asking
 from tugtest.mediation.probes import Result
 from tugtest.mediation.start import Start
 from tugtest.tasks.base import Edit, Example, Input, Parsed, Structure, Task, Variation
 from tugtest.ui.live import Source
 from tugtest.ui.trying.trail import Trail
+from tugtest.ui.widgets import key_showing
 
 # What was typed for an example of the user's own. It is stored as JSON.
 Form = dict[str, Any]
@@ -56,18 +55,8 @@ class View(Generic[Input, Structure]):
         return f"{self.asking.task.name}_{name}"
 
     def controlled(self, name: str, value: Any) -> str:
-        """The key for a widget that shows `value`.
-
-        The widget is set only when the page has changed the structure (undo, reset, another example) or
-        `value` has changed, so that a slow rerun never takes back a quick second click.
-        """
-        key, state = self.key(name), st.session_state
-        revision = (id(self.trail), self.trail.revision)
-        former, shown = state.get(f"{key}:shown", (None, None))
-        if key not in state or former != revision or (shown != value and state[key] != value):
-            state[key] = value
-        state[f"{key}:shown"] = (revision, value)
-        return key
+        """The key for a widget that shows `value`, a part of the structure."""
+        return key_showing(self.key(name), value)
 
 
 class Editor(ABC, Generic[Input, Structure]):

@@ -30,8 +30,6 @@ class Trail:
     # The structure's text before any edit, once it is known.
     base: str | None = None
     steps: list[Step] = field(default_factory=list)
-    # Counts the changes that did not come from the editor's own widgets, which must then be set anew.
-    revision: int = 0
     notice: str = ""
     _addresses: dict[str, float] = field(default_factory=dict)
     # The address when the last run ended. A click carries it, after its callback has moved `place` on.
@@ -54,7 +52,6 @@ class Trail:
         if base == self.base:
             return
         self.base, self.steps = base, []
-        self.revision += 1
         text = decode_edit(base, self.place.edit) if self.place.edit else base
         notice = self.notice
         self.push("Opened an edit from a link", base if text is None else text, self.place.vary)
@@ -72,7 +69,6 @@ class Trail:
 
     def undo(self) -> None:
         del self.steps[-1:]
-        self.revision += 1
         self._record()
 
     def reset(self) -> None:
