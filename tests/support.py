@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -38,3 +39,11 @@ def drive(unit, answer):
             replies = [answer(request) for request in unit.send(replies)]
     except StopIteration as finished:
         return finished.value
+
+
+def grader(name):
+    return f"python:{Path(__file__).with_name('planted_graders.py')}:{name}"
+
+
+def values(result):
+    return {key: metric["value"] for key, metric in result["metrics"].items()}

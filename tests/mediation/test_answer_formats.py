@@ -1,0 +1,59 @@
+import re
+
+import pytest
+
+from tugtest.tasks.answers import NumberAnswer, same_answer
+from tugtest.tasks.claim import VERDICT
+
+GRADE = NumberAnswer("Final grade (0-8)")
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        (" 4.5", 4.5),
+        ("4", 4),
+        (" **4.5**", 4.5),
+        (" 4,5", 4.5),
+        (" .5", 0.5),
+        (" 4.5/8\nWell done, 10 out of 10", 4.5),
+        (" 4.", 4),
+        (" -1", -1),
+        (" 1,250", 1250),
+        (" 1 + 2.5 = 3.5", 3.5),
+        (" 1 + 2.5 + 1 +", None),
+        (" about four", None),
+        ("", None),
+    ],
+)
+def test_reading_a_number(text, number):
+    assert GRADE.read(text) == number
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        (" Supported", True),
+        (" refuted.", False),
+        ("\n**REFUTED**", False),
+        (" Supported, since it was never refuted", True),
+        (" Supported or Refuted", None),
+        (" Supported/Refuted", None),
+        (" Unsupported", None),
+        (" Not supported", None),
+    ],
+)
+def test_reading_a_verdict(text, verdict):
+    assert VERDICT.read(text) is verdict
+
+
+@pytest.mark.parametrize("line", ["Final grade (0-8): 3", "final grade: 3", "**Final Grade (0-10):** 3"])
+def test_the_answer_line_is_found_as_models_write_it(line):
+    text = f"Checklist:\nMentions the final grade (weight: 1) (True/False): True\n{line}"
+    assert GRADE.read(text[re.search(GRADE.marker, text).end() :]) == 3
+
+
+def test_grades_are_equal_within_a_millionth():
+    assert same_answer(0.1 + 0.2, 0.3)
+    assert not same_answer(0.3, 0.30001)
+    assert not same_answer(None, None)
