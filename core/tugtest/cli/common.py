@@ -12,7 +12,8 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 model_option = click.option(
     "--model",
     metavar="M",
-    help="A Hugging Face id or folder, reference:NAME or python:FILE.py:FUNCTION. [default: by hardware]",
+    help="A Hugging Face id or folder, server:MODEL@URL, reference:NAME or python:FILE.py:FUNCTION. "
+    "[default: by hardware]",
 )
 seed_option = click.option("--seed", type=int, help="Seeds every random choice. [default: 0]")
 decoding_option = click.option(

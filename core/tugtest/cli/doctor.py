@@ -1,5 +1,6 @@
 """`tugtest doctor`: is the local engine right on this machine, and how fast is it?"""
 
+from contextlib import closing
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
@@ -10,16 +11,24 @@ from rich.table import Table
 from tugtest.cli import common
 from tugtest.errors import InputError, ModelError
 from tugtest.models.base import ModelInfo, Request, Watch
+from tugtest.models.registry import kind_of, locate_model, open_model
 
 _WRITTEN_TOKENS = 16
 
 
 @click.command("doctor")
-@click.option("--model", metavar="M", help="A Hugging Face id or folder. [default: by hardware]")
+@click.option("--model", metavar="M", help="A Hugging Face id or folder, or a server. [default: by hardware]")
 @common.json_option
 def command(model: str | None, as_json: bool) -> None:
-    """Show the device and engine path, check the engine against plain `generate`, and time it."""
-    report = _examine(common.chosen_model(model))
+    """Show the device and engine path, check the engine against plain `generate`, and time it.
+
+    For a server, show what it can do.
+    """
+    name = common.chosen_model(model)
+    if kind_of(locate_model(name)) == "server":
+        _show_server(name, as_json)
+        return
+    report = _examine(name)
     if as_json:
         common.print_json(report)
     else:
@@ -31,11 +40,22 @@ def command(model: str | None, as_json: bool) -> None:
         )
 
 
+def _show_server(name: str, as_json: bool) -> None:
+    with closing(open_model(name)) as server:
+        report = {"model": server.info.name, **server.info.details}
+    if as_json:
+        common.print_json(report)
+        return
+    table = Table.grid(padding=(0, 2))
+    for key, value in report.items():
+        table.add_row(key.replace("_", " ").capitalize(), str(value))
+    common.console().print(table)
+
+
 def _examine(name: str) -> dict[str, Any]:
     from tugtest.cli.progress import ProgressDisplay
     from tugtest.models.local.hardware import device_summary
     from tugtest.models.local.model import LocalModel
-    from tugtest.models.registry import kind_of
 
     if kind_of(name) != "local":
         raise InputError(f"{name} doesn't use the local engine. Give a Hugging Face id or a folder.")

@@ -8,6 +8,7 @@ from tugtest.hashing import digest
 from tugtest.models.base import Model
 from tugtest.models.function import FunctionModel, split_function
 from tugtest.models.reference import ReferenceModel
+from tugtest.models.server.address import parse_server
 from tugtest.userfiles import file_digest
 
 _KINDS = ("reference", "python", "server")
@@ -19,14 +20,16 @@ def kind_of(name: str) -> str:
 
 
 def open_model(name: str) -> Model:
-    """Cheap: weights are loaded on first use."""
+    """Cheap: weights are loaded on first use. A server is asked at once what it can do."""
     kind = kind_of(name)
     if kind == "reference":
         return ReferenceModel(name.partition(":")[2])
     if kind == "python":
         return FunctionModel(name)
     if kind == "server":
-        raise InputError("This version of Tugtest can't use model servers.")
+        from tugtest.models.server.model import ServerModel
+
+        return ServerModel(name)
     from tugtest.models.local.model import LocalModel
 
     return LocalModel(name)
@@ -42,6 +45,9 @@ def locate_model(name: str) -> str:
     if kind == "python":
         path, function = split_function(name)
         return f"python:{path.resolve()}:{function}"
+    if kind == "server" or (kind == "local" and "://" in name):
+        # An address that is refused is refused here, before it can be stored or shown.
+        return parse_server(name).name
     if kind == "local" and Path(name).expanduser().is_dir():
         return str(Path(name).expanduser().resolve())
     return name
@@ -71,5 +77,5 @@ def short_name(name: str) -> str:
         path, function = split_function(name)
         return f"{path.name}:{function}"
     if kind == "server":
-        return f"{name.removeprefix('server:').partition('@')[0].rpartition('/')[2]} (server)"
+        return f"{name.removeprefix('server:').partition('@http')[0].rpartition('/')[2]} (server)"
     return name.replace("\\", "/").rstrip("/").rpartition("/")[2]

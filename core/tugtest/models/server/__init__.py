@@ -1,0 +1,1 @@
+"""Private: models behind an OpenAI-compatible server."""

@@ -1,0 +1,170 @@
+"""Calls to one server: bounded, retried, and with every failure put in words that hold no key.
+
+The client library retries 429, 5xx and time-outs, with back-off or for as long as Retry-After says. What it
+leaves to us is a reply that begins well and then breaks off or makes no sense.
+"""
+
+import asyncio
+import ipaddress
+import json
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import openai
+
+from tugtest.errors import InputError, ModelError
+from tugtest.models.server.address import Server
+
+Value = TypeVar("Value")
+
+_USUAL_CONCURRENCY = 8
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
+_CONNECT_SECONDS = 10
+_QUOTED_CHARACTERS = 300
+# The server understood, and says no: another try would change nothing.
+_REJECTIONS = (400, 404, 405, 413, 415, 422, 501)
+# What reading JSON of the wrong shape raises.
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
+
+
+class Rejected(ModelError):
+    """The server refuses this request, or has no such path."""
+
+
+class Connection:
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self._key = os.environ.get(server.key_variable, "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError(f"The key in {server.key_variable} has a character that no key has.")
+        self._client = openai.AsyncOpenAI(
+            base_url=server.root,
+            api_key=self._key or "none",
+            max_retries=server.retries,
+            timeout=openai.Timeout(server.timeout, connect=min(server.timeout, _CONNECT_SECONDS)),
+            # Prompts go to the named server only: not where it redirects, nor from loopback to a proxy.
+            http_client=openai.DefaultAsyncHttpxClient(
+                follow_redirects=False, trust_env=not _is_loopback(server.root)
+            ),
+        )
+        self.limit(_USUAL_CONCURRENCY)
+
+    def limit(self, suggested: int) -> None:
+        self.concurrency = self.server.concurrency or suggested
+        self._room = asyncio.Semaphore(self.concurrency)
+
+    async def knock(self) -> None:
+        """Fail at once if nothing listens there, which is more often a typing error than a passing fault."""
+        try:
+            once = self._client.with_options(max_retries=0)
+            await once.get(f"{self.server.prefix}/models", cast_to=str)
+        except (openai.APIStatusError, openai.APITimeoutError):
+            pass
+        except openai.APIConnectionError as error:
+            raise self.failure(f"can't be reached ({error.__cause__}). Is it running, and there?") from None
+
+    async def call(self, path: str, body: Mapping[str, Any] | None, read: Callable[[Any], Value]) -> Value:
+        """GET, or POST if there is a body. `read` takes what it needs from the JSON, and may raise."""
+
+        async def attempt() -> Value:
+            if body is None:
+                return read(json.loads(await self._client.get(path, cast_to=bytes)))
+            return read(json.loads(await self._client.post(path, body=body, cast_to=bytes)))
+
+        return await self._persist(path, attempt)
+
+    async def look(self, path: str) -> dict[str, Any]:
+        """What a page says that not every server has, or lets us see; empty if there is none."""
+
+        async def attempt() -> dict[str, Any]:
+            try:
+                return dict(json.loads(await self._client.get(path, cast_to=bytes)))
+            except openai.APIStatusError as error:
+                if error.status_code == 429 or error.status_code in (500, 502, 503, 504):
+                    raise
+            except _MALFORMED:
+                pass
+            return {}
+
+        return await self._persist(path, attempt)
+
+    async def stream(
+        self, path: str, body: Mapping[str, Any], read: Callable[[AsyncIterator[Any]], Awaitable[Value]]
+    ) -> Value:
+        """When `read` returns the connection closes, which tells the server to stop writing."""
+
+        async def attempt() -> Value:
+            events = await self._client.post(
+                path, body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+            )
+            async with events:
+                try:
+                    return await read(events)
+                except openai.APIError as error:
+                    raise ValueError(f"it broke off: {error.message}") from None
+
+        return await self._persist(path, attempt)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def failure(self, what: str, kind: type[ModelError] = ModelError) -> ModelError:
+        return kind(f"The server at {self.server.root} {self._without_key(what)}")
+
+    async def _persist(self, path: str, attempt: Callable[[], Awaitable[Value]]) -> Value:
+        async with self._room:
+            for tries in range(self.server.retries + 1):
+                if tries:
+                    await asyncio.sleep(min(_FIRST_PAUSE * 2 ** (tries - 1), _LONGEST_PAUSE))
+                try:
+                    return await attempt()
+                except openai.APIError as error:
+                    # Not chained: the library's error holds the request, and so the key.
+                    raise self._explained(path, error) from None
+                except _MALFORMED as error:
+                    fault = self._quote(f"{type(error).__name__}: {error}".removeprefix("ValueError: "))
+        raise self.failure(f"keeps sending a malformed reply to {path} ({fault}).")
+
+    def _explained(self, path: str, error: openai.APIError) -> ModelError:
+        if isinstance(error, openai.APITimeoutError):
+            return self.failure(
+                f"timed out: it was silent for {self.server.timeout:g} s, on every try. "
+                "If it is only slow, raise 'timeout' or lower 'concurrency' in servers.toml."
+            )
+        if not isinstance(error, openai.APIStatusError):
+            return self.failure("has stopped answering. Once it is back, a run goes on from where it was.")
+        status, said = error.status_code, self._quote(_message(error.body))
+        if status in (401, 403):
+            variable = self.server.key_variable
+            advice = f"Check the key in {variable}." if self._key else f"Put its key in {variable}."
+            # Its own words are left out, since servers quote a part of the key in them.
+            return self.failure(f"refuses access (status {status}). {advice}")
+        if status in _REJECTIONS:
+            return self.failure(f"rejects a call to {path} (status {status}): {said}", Rejected)
+        if 300 <= status < 400:
+            return self.failure(f"redirects elsewhere (status {status}). Name the final address.")
+        state = "is too busy" if status in (429, 503) else "has failed"
+        return self.failure(f"{state} (status {status}), and waiting did not help: {said}")
+
+    def _quote(self, text: str) -> str:
+        # The key goes first, or the cut could leave half of it.
+        return " ".join(self._without_key(text).split())[:_QUOTED_CHARACTERS]
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if self._key else text
+
+
+def _message(body: object) -> str:
+    if isinstance(body, Mapping):
+        body = body.get("message") or body.get("detail") or body.get("error") or body
+    return str(body or "no reason given")
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
