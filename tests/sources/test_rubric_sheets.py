@@ -95,6 +95,18 @@ def test_other_habits_give_the_clean_result(read, lines):
     assert read(lines).examples == read(SHEET).examples
 
 
+def test_a_decimal_comma_in_a_header_needs_no_quotes(read):
+    assert read(separated(SHEET).replace(b"(1.5)", b"(1,5)")).examples == read(SHEET).examples
+
+
+@pytest.mark.parametrize(
+    "item", ["Mentions time", "Mentions email", "Gives the date", "Name (1)", "Answer (1)"]
+)
+def test_an_item_is_not_mistaken_for_another_kind_of_column(checked, item):
+    sheet = replaced(SHEET, {"Uses units": item, "TRUE": "1", "FALSE": "0"})
+    assert values(checked(sheet), "implied") == TOTALS
+
+
 def test_only_the_last_brackets_are_a_weight(read):
     sheet = replaced(SHEET, {HEADER[4]: "Cites (Newton, 1687) (1.5)", HEADER[6]: "Uses units (SI)"})
     items = read(sheet).examples[0].input.rubric.items

@@ -111,6 +111,18 @@ def test_a_stray_quote_spoils_no_other_row():
     assert table.column("answer") == ['"Heavy" things fall', '"never closed', "a, b"]
 
 
+def test_an_open_quote_that_swallows_rows_is_noted():
+    table = parse_table('id,answer,tick\n1,"open,x\n2,fine,\n3,5",x\n', "pasted")
+    assert table.notes == ("pasted, row 2: a cell seems to hold whole rows. Is a quote left open?",)
+    assert parse_table('id,answer,tick\n1,"So:\nred, green, blue",x\n', "pasted").notes == ()
+
+
+def test_a_single_column_keeps_its_commas():
+    assert (
+        parse_table("Answer\nWell, no\nYes, it does", "pasted", ["answer"]).column("Answer")[0] == "Well, no"
+    )
+
+
 def test_a_row_with_an_unquoted_separator_is_named():
     text = "id,answer,tick\n1,fine,x\n2,this, that,\n3,fine,\n"
     with pytest.raises(InputError, match=r"pasted, row 3: 4 cells under a header of 3"):

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 CHECKS = frozenset("✓✔☑✅√🗸👍")
 CROSSES = frozenset("✗✘❌❎✕✖☐🗴👎")
@@ -37,6 +38,7 @@ def quoted(text: str, length: int = 60) -> str:
     return f'"{line}"' if len(line) <= length else f'"{line[: length - 1]}…"'
 
 
+@lru_cache(maxsize=1024)
 def mark(text: str) -> str:
     """A cell as the tick words are spelled."""
     return unicodedata.normalize("NFKC", text).casefold().replace("\ufe0f", "").strip().rstrip(".")
@@ -47,6 +49,7 @@ def is_missing(text: str) -> bool:
     return mark(text) in _MISSING
 
 
+@lru_cache(maxsize=1024)
 def read_tick(text: str) -> bool | None:
     """TRUE, yes, 1, x or a check mark; FALSE, no, 0 or a cross. None for anything else, or for nothing."""
     word = mark(text)
@@ -74,6 +77,7 @@ def read_number(text: str, decimal: str = "") -> float:
     return readings[decimal or "."]
 
 
+@lru_cache(maxsize=1024)
 def is_number(text: str) -> bool:
     return bool(_readings(text))
 

@@ -99,7 +99,7 @@ def guess_roles(table: Table, given: Mapping[str, str], exported: Sequence[str])
     )
     for column in rest:
         unweighted = split_weight(column)[1] is None
-        if unweighted and is_private(column, cells[column]):
+        if unweighted and is_private(column, cells[column]) and not _all_ticks(cells[column]):
             is_id = "id" not in roles.values() and holds_codes(cells[column])
             roles[column] = "id" if is_id else PRIVATE
         elif unweighted and (_is_bookkeeping(column, cells[column]) or _is_aside(column, exported)):
@@ -116,10 +116,14 @@ def _is_aside(column: str, exported: Sequence[str]) -> bool:
 
 
 def _is_bookkeeping(column: str, cells: Sequence[str]) -> bool:
-    """An item may end in such a word too ("Gives the date"), but then it has ticks that are not numbers."""
-    worded = any(read_tick(cell) is not None and not is_number(cell) for cell in cells)
-    short = len(key(column).split()) < 3
-    return bool(_NEVER_ITEMS.fullmatch(key(column))) and short and not (worded and " " in key(column))
+    """An item may end in such a word too ("Mentions time"), but then it has ticks, and not only ones."""
+    words = key(column).split()
+    ticked = len(words) > 1 and _all_ticks(cells) and set(cells) != {"1"}
+    return bool(_NEVER_ITEMS.fullmatch(key(column))) and len(words) < 3 and not ticked
+
+
+def _all_ticks(cells: Sequence[str]) -> bool:
+    return bool(cells) and all(read_tick(cell) is not None for cell in cells)
 
 
 def _holds_ticks(column: str, filled: Mapping[str, Sequence[str]]) -> bool:

@@ -120,6 +120,8 @@ def _grids(data: bytes | str, name: str, expect: Collection[str]) -> list[grids.
 def _table(grid: grids.Grid, name: str, expect: Collection[str]) -> Table:
     top = 0 if grid.has_header else _header_index([cells for _, cells in grid.lines[:_HEAD]], expect)
     header = grid.lines[top][1]
+    if grid.separator == ",":
+        header = _with_whole_brackets(header)
     notes = list(grid.notes)
     if top:
         notes.append(f"{name}: the header is in {grid.lines[top][0]}; what stands above it was passed over.")
@@ -141,6 +143,8 @@ def _table(grid: grids.Grid, name: str, expect: Collection[str]) -> Table:
         rows.append(Row(place, {column: padded[index] for index, column in names.items()}, problem))
     if short := [place for place, cells in body if len(cells) <= max(names, default=0)]:
         notes.append(f"{name}, {list_places(short)}: fewer cells than the header; the rest count as empty.")
+    if merged := [place for place, cells in body if _swallows_rows(cells, grid.separator, width)]:
+        notes.append(f"{name}, {list_places(merged)}: a cell seems to hold whole rows. Is a quote left open?")
     return Table(name, tuple(names.values()), tuple(rows), tuple(notes))
 
 
@@ -163,6 +167,25 @@ def _header_index(head: Sequence[Sequence[str]], expect: Collection[str]) -> int
     # One expected word may be chance: a label in the export details, or a row of totals.
     likely = [index for index, count in enumerate(matches) if count > 1 or (count and 0 <= index - wide < 2)]
     return max(likely, key=lambda index: (matches[index], -index), default=wide)
+
+
+def _with_whole_brackets(header: list[str]) -> list[str]:
+    """Put together a name that was typed with a decimal comma and no quotes: `Names it (1` and `5)`."""
+    whole: list[str] = []
+    for name in header:
+        if whole and re.search(r"[(\[][-+−]?\d+$", whole[-1]) and re.fullmatch(r"\d+[ a-z.]*[)\]]", name):
+            whole[-1] += f",{name}"
+        else:
+            whole.append(name)
+    return whole
+
+
+def _swallows_rows(cells: Sequence[str], separator: str, width: int) -> bool:
+    """Prose has a space after its commas, and a row of cells has none."""
+    lines = [line for cell in cells if separator and "\n" in cell for line in cell.split("\n")[1:]]
+    return width > 2 and any(
+        len(re.findall(rf"{re.escape(separator)}(?! )", line)) == width - 1 for line in lines
+    )
 
 
 def _width(header: Sequence[str], body: Sequence[Sequence[str]], separated: bool) -> int:

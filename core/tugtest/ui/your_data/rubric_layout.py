@@ -7,7 +7,6 @@ from typing import Any
 
 import streamlit as st
 
-from tugtest.errors import InputError
 from tugtest.hashing import digest
 from tugtest.sources.layout import IGNORED, Layout
 from tugtest.sources.people import PRIVATE
@@ -110,11 +109,9 @@ class LayoutEditor:
         self._field(st.number_input, f"Points for {plain(column)}", points, f"points_{index}", keep, **looks)
 
     def _offer_weights(self) -> None:
-        try:
-            fitted = weights_from_scores(self._sheet, self._layout)
-        except InputError:
-            return
-        if fitted and fitted != self._layout.weights:
+        sheet = self._sheet
+        fitted = self._draft.read(f"fit {sheet.name}", lambda _: weights_from_scores(sheet, self._layout))
+        if isinstance(fitted, dict) and fitted != self._layout.weights:
 
             def take() -> None:
                 self._change(weights=fitted)
