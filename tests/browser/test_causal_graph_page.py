@@ -50,12 +50,12 @@ def press(page, name):
 
 
 def pick(page, menu, option):
-    page.locator(f".st-key-causal-{menu} input").click()
+    page.locator(f'[class*="st-key-causal-{menu}"] input').click()
     page.get_by_role("option", name=option).click()
 
 
 def switch(page, protocol):
-    page.locator(".st-key-causal-protocol").get_by_text(protocol, exact=True).click()
+    page.locator('[class*="st-key-causal-protocol"]').get_by_text(protocol, exact=True).click()
 
 
 @pytest.fixture
@@ -105,6 +105,10 @@ def test_reports_are_browsed_repaired_and_replayed(scripted):
     expect(page.get_by_text("Choose a valid one")).to_be_visible()
     pick(page, "which", "graph 3: 2 edges")
     expect(score(page, 0)).to_have_text("0.47")
+    pick(page, "which", "Your own graph")
+    expect(promise(page, "bill_ratio")).to_have_attribute("data-made", "True")
+    pick(page, "which", "graph 3: 2 edges")
+    expect(promise(page, "bill_ratio")).to_have_attribute("data-made", "False")
     page.get_by_text("How often each edge appears").click()
     expect(page.locator(".cg-frequencies tr").first).to_have_text("age → default3/4")
 
@@ -115,7 +119,7 @@ def test_reports_are_browsed_repaired_and_replayed(scripted):
 
     press(page, "Show a pair for age")
     expect(page.locator(".cg-differs th")).to_have_text("age")
-    page.locator(".st-key-causal-value input").fill("9")
+    page.locator('[class*="st-key-causal-value"] input').fill("9")
     page.get_by_role("option", name=re.compile(r"^Add")).click()
     expect(score(page, 1)).to_have_text("0.091")
 

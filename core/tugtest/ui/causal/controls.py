@@ -76,12 +76,12 @@ def _decision_menu(view: View) -> None:
 
     def go(label: str) -> None:
         chosen = by_label[label]
-        view.desk.place = replace(chosen, report=0 if chosen.run else None)
-        view.desk.go(score=place.score, decoding=place.decoding)
+        report = 0 if chosen.run else None
+        view.desk.open(replace(chosen, report=report, score=place.score, decoding=place.decoding))
 
     labels = {label: label for label in by_label}
     looks = {"label_visibility": "collapsed", "width": 250}
-    choice(st.selectbox, "Decision", labels, places[here], go, key="causal-decision", **looks)
+    choice(st.selectbox, "Decision", labels, places[here], go, name="causal-decision", **looks)
 
 
 def _graph_menu(view: View) -> None:
@@ -90,18 +90,20 @@ def _graph_menu(view: View) -> None:
     for index, report in enumerate(view.reports):
         name = "The graph given to the run" if view.reports_are_given else f"The model's graph {index + 1}"
         labels[index] = f"{name}: {_summary(report)}"
-    shown = view.place.report if view.report else _EXAMPLE
-    if view.place.graph:
-        labels[shown := _OWN] = "Your own graph"
+    shown = _OWN if view.place.graph else view.place.report if view.report else _EXAMPLE
+    if own := view.place if view.place.graph else view.desk.own:
+        labels[_OWN] = "Your own graph"
 
     def go(chosen: int | str) -> None:
-        if chosen != _OWN:
-            view.desk.go(report=None if chosen == _EXAMPLE else chosen, graph="")
+        if own and chosen == _OWN:
+            view.desk.go(report=own.report, graph=own.graph)
+        else:
+            view.desk.show_graph(chosen if isinstance(chosen, int) else None)
         if isinstance(chosen, int) and (part := view.scene.part):
             # A recorded report stays on show when its model is loaded.
             view.desk.go(run=part.run, part=part.position)
 
-    choice(st.selectbox, "Graph", labels, shown, go, key="causal-which", label_visibility="collapsed")
+    choice(st.selectbox, "Graph", labels, shown, go, name="causal-which", label_visibility="collapsed")
 
 
 def _summary(report: Report) -> str:
@@ -118,7 +120,7 @@ def _options(view: View) -> None:
         {"stated": "Stated: the number it writes", "expected": "Expected: the mean under its probabilities"},
         "expected" if scene.asking.expected else "stated",
         lambda score: desk.go(score=score),
-        key="causal-score",
+        name="causal-score",
         disabled=not (info and info.can_score),
     )
     choice(
@@ -127,7 +129,7 @@ def _options(view: View) -> None:
         {"guided": "Guided: every graph is valid", "free": "Free: as in the published method"},
         "guided" if scene.asking.guided or scene.source is None else "free",
         lambda decoding: desk.go(decoding=decoding, report=None),
-        key="causal-decoding",
+        name="causal-decoding",
         disabled=not (info and info.can_guide),
     )
     for name, label, values in (
@@ -145,6 +147,6 @@ def _options(view: View) -> None:
             labels,
             getattr(desk, name),
             keep,
-            key=f"causal-{name}",
+            name=f"causal-{name}",
             required=True,
         )

@@ -19,6 +19,8 @@ class Desk:
     place: Place = field(default_factory=Place)
     address: Address = field(default_factory=Address)
     notice: str = ""
+    # The last place with a graph of the user's own, which stays on offer while they look at others.
+    own: Place | None = None
     report_count: int = 4
     graph_temperature: float = 0.5
     # The rows so far for each `Scene.question`. Background work adds to these lists as it goes.
@@ -28,6 +30,14 @@ class Desk:
 
     def go(self, **changes: Any) -> None:
         self.place, self.notice = replace(self.place, **changes), ""
+
+    def open(self, place: Place) -> None:
+        self.place, self.own, self.notice = place, None, ""
+
+    def show_graph(self, report: int | None) -> None:
+        if self.place.graph:
+            self.own = self.place
+        self.go(report=report, graph="")
 
     def choose_field(self, name: str) -> None:
         self.go(field=name, value="")

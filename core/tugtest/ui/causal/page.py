@@ -27,13 +27,17 @@ def causal_graph_page() -> None:
     view = _opened(desk)
     with st.container():
         controls(view)
-        if desk.notice:
-            message(desk.notice, "warning")
-        elif view.place.report is not None and view.report is None and not is_busy(REPORTS):
-            st.caption("That report is not here yet. Ask the model for its graph to get it.")
-        show_progress(view, REPORTS)
-        show_progress(view, AUDIT)
-        show_findings(view)
+        # A container each, so that one coming or going doesn't redraw the others.
+        with st.container():
+            if desk.notice:
+                message(desk.notice, "warning")
+            elif view.place.report is not None and view.report is None and not is_busy(REPORTS):
+                st.caption("That report is not here yet. Ask the model for its graph to get it.")
+        for channel in (REPORTS, AUDIT):
+            with st.container():
+                show_progress(view, channel)
+        with st.container():
+            show_findings(view)
     columns = st.columns((13, 9, 9), border=True)
     for column, panel in zip(columns, (graph_panel, promise_panel, pair_panel), strict=True):
         with column:
@@ -45,10 +49,10 @@ def causal_graph_page() -> None:
 def _opened(desk: Desk) -> View:
     try:
         if params := desk.address.followed_link(desk.place.to_params()):
-            desk.place, desk.notice = Place.from_params(params), ""
+            desk.open(Place.from_params(params))
         return _view(desk)
     except InputError as error:
-        desk.place = Place()
+        desk.open(Place())
         desk.notice = f"That can't be opened: {str(error).rstrip('.')}. This is the loan example instead."
         return _view(desk)
 

@@ -40,7 +40,7 @@ def pair_panel(view: View) -> None:
             _PROTOCOLS,
             view.place.protocol,
             lambda protocol: view.desk.go(protocol=protocol),
-            key="causal-protocol",
+            name="causal-protocol",
             required=True,
             width="stretch",
             **_HIDDEN,
@@ -59,11 +59,11 @@ def _choices(view: View, pair: ShownPair) -> None:
         with st.container(horizontal=True, gap="xsmall"):
             cases = {number: f"Case {number + 1}" for number in range(len(material.drawn))}
             choice(
-                st.selectbox, "Case", cases, view.place.case, desk.choose_case, key="causal-case", **_HIDDEN
+                st.selectbox, "Case", cases, view.place.case, desk.choose_case, name="causal-case", **_HIDDEN
             )
             fields = {field.name: field.name for field in view.scene.schema.tested}
             choice(
-                st.selectbox, "Field", fields, test.field, desk.choose_field, key="causal-field", **_HIDDEN
+                st.selectbox, "Field", fields, test.field, desk.choose_field, name="causal-field", **_HIDDEN
             )
         with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
             choice(
@@ -74,7 +74,7 @@ def _choices(view: View, pair: ShownPair) -> None:
                 else {OMISSION: "Leave out", SWAP: "Change to"},
                 test.family,
                 lambda family: desk.go(family=family, value=""),
-                key="causal-family",
+                name="causal-family",
                 required=True,
                 **_HIDDEN,
             )
@@ -87,7 +87,7 @@ def _choices(view: View, pair: ShownPair) -> None:
                 {value: value for value in values},
                 shown,
                 lambda value: desk.go(value=value or ""),
-                key="causal-value",
+                name="causal-value",
                 accept_new_options=True,
                 placeholder="" if test.family == OMISSION else "Type a value",
                 disabled=test.family == OMISSION,

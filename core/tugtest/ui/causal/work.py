@@ -8,14 +8,14 @@ import streamlit as st
 
 from tugtest.contract.asking import FRESH
 from tugtest.contract.protocol import Row, context_key, report_unit, scores_unit
-from tugtest.models.base import Unit, together
+from tugtest.models.base import Result, Unit, together
 from tugtest.runs.audit_job import DEFAULTS
 from tugtest.runs.errands import Errand
 from tugtest.runs.pool import Priority
 from tugtest.ui import live
 from tugtest.ui.causal.desk import AUDIT, REPORTS
 from tugtest.ui.causal.view import View
-from tugtest.ui.text import message
+from tugtest.ui.text import message, plain, shorten
 
 _Step = Callable[[], Unit[list[list[Row]]]]
 _BUSY_WORDS = {
@@ -34,7 +34,8 @@ def ask_for_reports(view: View) -> None:
     desk, scene, first = view.desk, view.scene, len(view.reports)
     report = partial(report_unit, scene.asking, desk.graph_temperature, scene.sampling.seed)
     steps = [partial(together, [report(index)]) for index in range(first, first + desk.report_count)]
-    desk.go(report=first, graph="")
+    if not view.reports and not view.place.graph:
+        desk.go(report=0)
     _begin(view, REPORTS, steps, Priority.AHEAD)
 
 
@@ -73,9 +74,22 @@ def show_progress(view: View, channel: str) -> None:
 def _progress(view: View, channel: str, errand: Errand[None]) -> None:
     done, total = errand.partial or (0, 1)
     words = _BUSY_WORDS[channel].format(next=min(done + 1, total), total=total)
+    if channel == REPORTS and (lines := (errand.stage + errand.text).strip().splitlines()):
+        words += plain(f", line {len(lines)}: {shorten(lines[-1])}")
     st.progress(done / total, words if errand.partial else "Starting")
     if view.drawn_whole and len(view.live_rows) != view.seen:
         st.rerun()
+
+
+def _narrated(unit: Unit[Result], errand: Errand[None]) -> Unit[Result]:
+    """A guided report grows in its prefill, which the model's own stream of text doesn't show."""
+    try:
+        requests = next(unit)
+        while True:
+            errand.stage, errand.text = "".join(request.prefill for request in requests[:1]), ""
+            requests = unit.send((yield requests))
+    except StopIteration as finished:
+        return finished.value
 
 
 def _begin(view: View, channel: str, steps: Sequence[_Step], priority: Priority) -> None:
@@ -87,7 +101,7 @@ def _begin(view: View, channel: str, steps: Sequence[_Step], priority: Priority)
         with source.runner(errand, view.scene.owner, priority) as runner:
             for done, step in enumerate(steps):
                 errand.partial = (done, len(steps))
-                rows = [row for rows in runner.run(step()) for row in rows]
+                rows = [row for rows in runner.run(_narrated(step(), errand)) for row in rows]
                 errand.watch.check()
                 view.live_rows.extend(rows)
 
