@@ -62,7 +62,9 @@ def test_exit_status_and_message(arguments, status, words):
 
 
 def test_json_is_alone_on_standard_output_and_no_heavy_library_is_loaded():
-    check = "import sys; from tugtest.cli.main import main; main(); assert not {'torch', 'streamlit'} & set(sys.modules)"
+    check = """import sys, tugtest.cli.main as cli
+cli.main()
+assert not {"torch", "streamlit"} & set(sys.modules)"""
     command = [sys.executable, "-c", check, *map(str, SMALL), grader("chats"), "--json"]
     finished = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "thinking aloud" in finished.stderr

@@ -1,7 +1,7 @@
 """What a plan will cost, found by rehearsing it with a stand-in for every reply that isn't cached."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tugtest.errors import TugtestError
@@ -15,8 +15,8 @@ from tugtest.runs.plan import Plan
 from tugtest.runs.records import Run
 from tugtest.runs.store import Store
 
-# Up to this many like units are rehearsed in full; of more, this many stand for the rest.
-_SAMPLE = 48
+# Of each kind of unit, about this many requests are rehearsed, and stand for the rest.
+_SAMPLE_REQUESTS = 600
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,10 @@ class Estimate:
 def estimate_plan(
     store: Store, plan: Plan, models: ModelSource = in_this_process, watch: Watch = UNWATCHED
 ) -> Iterator[Estimate]:
-    """One for each model and job. Exact for a job that has run; otherwise the model's own structures,
-    which decide the later requests, are guessed to be the reference ones.
+    """One for each model and job.
+
+    The counts are estimates: a large job is sampled, and a model's own structures, which decide its
+    later requests, are taken to be the reference ones until they are in the cache.
     """
     used = {row["identity"] for row in store.query("select distinct identity from parts")}
     rehearsed: dict[tuple[object, ...], Estimate] = {}
@@ -92,7 +94,7 @@ def seconds_left(run: Run) -> float | None:
 class _Rehearsal:
     def __init__(self, store: Store, model: Model, computed: set[str], watch: Watch) -> None:
         self._cache = ReplyCache(store, owner="")
-        self._model, self._watch = model, watch
+        self._store, self._model, self._watch = store, model, watch
         self._stand_in = ReferenceModel("follow")
         # Keys that an earlier job of the plan will have computed by the time that this one runs.
         self._seen = computed
@@ -106,12 +108,19 @@ class _Rehearsal:
             job.describe(self._model.info)
             while new := {k: u for k, u in job.units(self._model.info, rows.get).items() if k not in planned}:
                 planned.update(new)
-                for sample, weight in _samples(new):
-                    rows.update({key: self._rehearse(new[key](), weight) for key in sample})
+                for keys in _kinds(new):
+                    count = self._sample_size(new[keys[0]](), len(keys))
+                    sample = (keys[index * len(keys) // count] for index in range(count))
+                    rows.update({key: self._rehearse(new[key](), len(keys) / count) for key in sample})
         except TugtestError as error:
             return Estimate("", job.title, problem=str(error))
         requests, cached, to_compute = map(round, (self._requests, self._cached, self._to_compute))
         return Estimate("", job.title, requests, cached, to_compute, prompt=self._prompt)
+
+    def _sample_size(self, first: Unit[list[Row]], units: int) -> int:
+        scout = _Rehearsal(self._store, self._model, set(), self._watch)
+        scout._rehearse(first, 1)
+        return min(units, max(2, int(_SAMPLE_REQUESTS / max(1, scout._requests))))
 
     def _rehearse(self, unit: Unit[list[Row]], weight: float) -> list[Row]:
         self._watch.check()
@@ -138,11 +147,9 @@ class _Rehearsal:
         ]
 
 
-def _samples(units: Mapping[str, Callable[[], Unit[list[Row]]]]) -> Iterator[tuple[list[str], float]]:
-    """Evenly spread keys from each kind of unit, and how many units each stands for."""
+def _kinds(keys: Iterable[str]) -> list[list[str]]:
+    """Units whose keys differ only after the last slash are alike."""
     kinds = defaultdict(list)
-    for key in units:
+    for key in keys:
         kinds[key.rpartition("/")[0]].append(key)
-    for keys in kinds.values():
-        count = min(len(keys), _SAMPLE)
-        yield [keys[index * len(keys) // count] for index in range(count)], len(keys) / count
+    return list(kinds.values())

@@ -1,5 +1,6 @@
 """The dashboard's pages, and the frame around each."""
 
+import logging
 from functools import partial
 from pathlib import Path
 
@@ -61,6 +62,11 @@ def main() -> None:
             shown.run()
     except TugtestError as error:
         message(error)
+    except Exception as error:
+        logging.getLogger(__name__).exception("A page failed")
+        message(
+            f"Tugtest has a fault here ({type(error).__name__}). Nothing stored is lost. The terminal has the details."
+        )
 
 
 def _sections() -> dict[str, dict[str, st.Page]]:

@@ -7,7 +7,7 @@ import streamlit as st
 
 
 def key_showing(name: str, value: Any) -> str:
-    """The key for a widget that is to show `value`, and whose callback keeps `value` up to date.
+    """The key for a widget that has `value` as its default, and whose callback keeps `value` up to date.
 
     When something else has changed the value, the key is new. Setting the old widget would be a race:
     a slow browser sends its old value back, which reads as a click.
@@ -17,7 +17,6 @@ def key_showing(name: str, value: Any) -> str:
     if key not in state or state[key] != value:
         state[counter] += 1
         key = f"{name}-{state[counter]}"
-        state[key] = value
     return key
 
 
@@ -33,11 +32,13 @@ def choice(
 ) -> None:
     """A menu, radio group or the like, of the keys of `labels`."""
     key = key_showing(name, value)
+    default = {"default": value} if widget == st.segmented_control else {"index": list(labels).index(value)}
     widget(
         label,
         list(labels),
         format_func=lambda option: labels.get(option, str(option)),
         key=key,
         on_change=lambda: on_choice(st.session_state[key]),
+        **default,
         **looks,
     )

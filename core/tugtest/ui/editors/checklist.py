@@ -45,13 +45,13 @@ class ChecklistEditor(Editor[Input, Ticks]):
             if tick != view.base.structure[index]:
                 marks.append('<span class="tt-edited">● flipped</span>')
             with st.container(horizontal=True, wrap=False, key=view.key(f"row_{index}")):
-                self.switch(plain(item), keys[index], lambda: self._flipped(view, keys))
+                self.switch(plain(item), tick, keys[index], lambda: self._flipped(view, keys))
                 st.html(f'<div class="tt-item">{escape(item)}<div>{"".join(marks)}</div></div>')
         legend = " Each mark shows what the model does when that item alone is flipped." if outcomes else ""
         st.caption(plain(self.rule(input) + legend))
 
-    def switch(self, label: str, key: str, on_change: Callable[[], None]) -> None:
-        st.toggle(label, key=key, on_change=on_change, label_visibility="collapsed")
+    def switch(self, label: str, tick: bool, key: str, on_change: Callable[[], None]) -> None:
+        st.toggle(label, tick, key=key, on_change=on_change, label_visibility="collapsed")
 
     def to_widget(self, tick: bool) -> object:
         return tick

@@ -31,6 +31,7 @@ class TextEditor(Editor[Any, Any]):
         key = view.controlled("text", view.text)
         st.text_area(
             noun,
+            view.text,
             key=key,
             on_change=lambda: view.apply(Edit(f"Edited the {noun}", st.session_state[key].rstrip())),
             height="content",

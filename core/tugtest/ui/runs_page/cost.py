@@ -73,7 +73,6 @@ def cost_panel(document: dict[str, Any]) -> None:
             "plan.toml", tomli_w.dumps(document), "plan.toml", icon=":material/download:", on_click="ignore"
         )
     st.caption("`tugtest grid plan.toml` runs the same plan from the command line.")
-    _trial(document)
     prompts = {estimate.job: estimate.prompt for estimate in costed.estimates if estimate.prompt}
     for job, prompt in list(prompts.items())[:8]:
         st.expander(plain(f"First prompt of {job}"), type="compact").code(
@@ -107,19 +106,12 @@ def _totals(costed: Costed) -> None:
     )
     seconds = sum(estimate.seconds or 0.0 for estimate in estimates)
     to_compute = sum(estimate.to_compute for estimate in estimates)
+    requests, cached = sum(each.requests for each in estimates), sum(each.cached for each in estimates)
     st.html(
         cards(
-            Card(
-                "Requests",
-                f"{sum(each.requests for each in estimates):,}",
-                f"about {to_compute:,} to compute",
-            ),
-            Card("Cached", f"{sum(each.cached for each in estimates):,}", "already answered"),
-            Card(
-                "Time",
-                "?" if unmeasured else duration(seconds),
-                "not measured yet" if unmeasured else "at measured speed",
-            ),
+            Card("Requests", f"{requests:,}", f"about {cached + to_compute:,} distinct"),
+            Card("Cached", f"{cached:,}", f"{to_compute:,} to compute"),
+            Card("Time", "?" if unmeasured else duration(seconds), "at the measured speed"),
         )
     )
     if unmeasured:
@@ -158,7 +150,7 @@ def _first_temperatures(table: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _trial(document: dict[str, Any]) -> None:
+def trial_panel(document: dict[str, Any]) -> None:
     bench = live.workbench()
     tried, run_id = st.session_state.get("trial", (None, ""))
     if tried != document or run_id not in bench.runs:

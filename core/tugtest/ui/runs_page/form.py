@@ -14,23 +14,26 @@ from tugtest.ui.launch import Launch, prompt_variants
 from tugtest.ui.model_picker import default_model, model_label, offered_models, refusal
 from tugtest.ui.runs_page import presets
 from tugtest.ui.text import plain
+from tugtest.ui.widgets import key_showing
 
 _SETTINGS = {"gold": "Reference (gold)", "predicted": "Model's own (predicted)"}
+_CONVERSATIONS = [*PROTOCOLS, "all"]
 _TEMPERATURES = [0.0, 0.2, 0.5, 0.8, 1.0]
 
 
 def plan_form() -> dict[str, Any]:
     """Raises `InputError` while a choice is missing."""
     chosen = live.workbench().chosen
-    for name, value in {"models": [chosen.name if chosen else default_model()], **presets.QUICK}.items():
-        st.session_state.setdefault(f"plan_{name}", value)
-    start = st.pills("Start from", list(presets.NOTES), **_kept("preset"), on_change=_apply_preset)
+    st.session_state.setdefault(
+        "plan", {"models": [chosen.name if chosen else default_model()], **presets.QUICK}
+    )
+    start = st.pills("Start from", list(presets.NOTES), key="plan_preset", on_change=_apply_preset)
     if start:
         st.caption(presets.NOTES[start])
     protocol = st.segmented_control(
         "Protocol", ["Mediation", "Graph audit"], required=True, **_kept("protocol")
     )
-    names = list(dict.fromkeys([*offered_models(), *st.session_state["plan_models"]]))
+    names = list(dict.fromkeys([*offered_models(), *_values()["models"]]))
     models = st.multiselect(
         "Models", names, format_func=model_label, accept_new_options=True, **_kept("models")
     )
@@ -71,9 +74,7 @@ def _mediation_jobs() -> list[dict[str, Any]]:
             format_func=_SETTINGS.__getitem__,
             **_kept("settings"),
         )
-        limit = st.number_input(
-            "Examples a set", min_value=1, value=None, placeholder="all", **_kept("limit")
-        )
+        limit = st.number_input("Examples a set", min_value=1, placeholder="all", **_kept("limit", "value"))
     setting = "both" if len(settings) == 2 else settings[0] if settings else []
     return [{"task": task, "data": data[task], "setting": setting, "limit": limit} for task in tasks]
 
@@ -97,7 +98,7 @@ def _audit_jobs() -> list[dict[str, Any]]:
             ("pairs", "Pairs a test"),
             ("repeats", "Repeats"),
         ):
-            options[key] = st.number_input(label, min_value=1, **_kept(key))
+            options[key] = st.number_input(label, min_value=1, **_kept(key, "value"))
     with st.container(horizontal=True):
         options["score"] = st.pills(
             "Score",
@@ -108,8 +109,8 @@ def _audit_jobs() -> list[dict[str, Any]]:
         )
         options["protocol"] = st.selectbox(
             "Conversation",
-            [*PROTOCOLS, "all"],
-            **_kept("controls"),
+            _CONVERSATIONS,
+            **_kept("controls", among=_CONVERSATIONS),
             help="Fresh: no graph in sight. Reminder: it is shown. Replay: it has just been reported.",
         )
     sets = [("admissions", None)] * ("admissions" in schemas) + [("loan", name) for name in data]
@@ -128,11 +129,11 @@ def _shared_options(jobs: list[dict[str, Any]], reworders: list[str]) -> list[di
         **_kept("decoding"),
         help="Guided forces the format; free is as published. With neither, guided where the model can.",
     )
-    paper = st.toggle("The papers' decoding and wording", **_kept("paper"))
+    paper = st.toggle("The papers' decoding and wording", **_kept("paper", "value"))
     variants = {"": ""}
     for job in jobs:
         variants |= prompt_variants(load_task(job["task"]).name if "task" in job else "contract")
-    st.session_state["plan_prompts"] = [name for name in st.session_state["plan_prompts"] if name in variants]
+    _values()["prompts"] = [name for name in _values()["prompts"] if name in variants]
     prompts = st.pills(
         "Prompts",
         list(variants),
@@ -143,11 +144,13 @@ def _shared_options(jobs: list[dict[str, Any]], reworders: list[str]) -> list[di
     reworder = None
     if reworders:
         label = "A model to reword claims and premises"
-        reworder = st.selectbox(label, reworders, index=None, format_func=model_label, **_kept("reworder"))
+        reworder = st.selectbox(
+            label, reworders, format_func=model_label, **_kept("reworder", among=reworders)
+        )
     for job in jobs:
         if job.get("task") in ("claim", "proof"):
             job["reword-with"] = reworder
-    seed = st.number_input("Seed", step=1, **_kept("seed"))
+    seed = st.number_input("Seed", step=1, **_kept("seed", "value"))
     options = {"decoding": decoding or None, "preset": "paper" if paper else None, "seed": seed}
     return [{**options, "prompts": variants[name] or None} for name in prompts or [""]]
 
@@ -161,11 +164,9 @@ def _fits(job: dict[str, Any], options: dict[str, Any]) -> bool:
 def _data_menu(subject: str, names: list[str], default: str) -> list[str]:
     if len(names) == 1:
         return names
-    key = f"plan_data_{subject}"
-    st.session_state[key] = [name for name in st.session_state.get(key, [default]) if name in names]
-    return st.multiselect(
-        plain(f"Data for {subject}"), names, format_func=catalog.title, **_kept(f"data_{subject}")
-    )
+    key = f"data_{subject}"
+    _values()[key] = [name for name in _values().get(key, [default]) if name in names]
+    return st.multiselect(plain(f"Data for {subject}"), names, format_func=catalog.title, **_kept(key))
 
 
 def _without_blanks(table: dict[str, Any]) -> dict[str, Any]:
@@ -178,10 +179,18 @@ def _without_blanks(table: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _kept(name: str) -> dict[str, Any]:
-    return {"key": f"plan_{name}", "persist_state": "session"}
+def _values() -> dict[str, Any]:
+    return st.session_state["plan"]
+
+
+def _kept(name: str, parameter: str = "default", among: list[str] | None = None) -> dict[str, Any]:
+    """Arguments that tie a widget to one of the plan's values, which outlive the widget."""
+    value = _values()[name]
+    key = key_showing(f"plan_{name}", value)
+    start = {parameter: value} if among is None else {"index": among.index(value) if value in among else None}
+    return {"key": key, "on_change": lambda: _values().update({name: st.session_state[key]}), **start}
 
 
 def _apply_preset() -> None:
     if name := st.session_state["plan_preset"]:
-        st.session_state.update({f"plan_{key}": value for key, value in presets.preset(name).items()})
+        _values().update(presets.preset(name))

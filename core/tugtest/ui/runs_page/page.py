@@ -5,7 +5,7 @@ import streamlit as st
 from tugtest.errors import InputError
 from tugtest.ui import live
 from tugtest.ui.frame import page_header
-from tugtest.ui.runs_page.cost import cost_panel
+from tugtest.ui.runs_page.cost import cost_panel, trial_panel
 from tugtest.ui.runs_page.form import plan_form
 from tugtest.ui.runs_page.listing import RUNS_TAB, run_list
 from tugtest.ui.text import message
@@ -36,3 +36,5 @@ def runs_page() -> None:
     else:
         with cost:
             cost_panel(document)
+        with planner:
+            trial_panel(document)

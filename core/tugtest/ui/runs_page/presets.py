@@ -63,7 +63,7 @@ def preset(name: str) -> dict[str, Any]:
             **data,
             "models": _MEDIATION_MODELS,
             "tasks": [*TASK_NAMES],
-            "limit": None,
+            "limit": 0,
             "paper": True,
         }
     if name == "The graph paper":

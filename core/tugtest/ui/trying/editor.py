@@ -55,7 +55,7 @@ class View(Generic[Input, Structure]):
         return f"{self.asking.task.name}_{name}"
 
     def controlled(self, name: str, value: Any) -> str:
-        """The key for a widget that shows `value`, a part of the structure."""
+        """The key for a widget whose default is `value`, a part of the structure."""
         return key_showing(self.key(name), value)
 
 
