@@ -108,6 +108,8 @@ def test_a_teacher_goes_from_two_files_to_a_gradebook(launch, page, new_tab, tmp
 
     page.get_by_role("link", name="Review and export").click()
     expect(page.get_by_text("The model's own ticks add up to 2, but it wrote 1.")).to_be_visible()
+    press(page, "Have the model tick the other")
+    expect(page.locator(".tt-tallies div", has_text="ticked by the model").locator("b")).to_have_text("3")
     second = page.locator(".st-key-review_row_1")
     expect(second).to_contain_text(MARKUP)
     expect(second).to_contain_text("your sheet: met")
@@ -200,6 +202,9 @@ def test_claims_proofs_and_a_public_set(launch, page, monkeypatch, shared_data):
         choose(page, "Role of Says", "Claim")
         expect(rows(page, "read").locator("td")).to_have_text(["claim-1", MARKUP, "Is it?", "Refuted"])
         save(page, "Desk")
+        press(page, "Measure it")
+        expect(page.get_by_test_id("stMultiSelect").filter(has_text="Data for claim")).to_contain_text("Desk")
+        page.get_by_role("link", name="Your data").click()
         assert tugtest("check", "claim", "--data", "Desk", "--json").json["examples"][0]["implied"] is False
 
         page.get_by_role("tab", name="Proofs").click()

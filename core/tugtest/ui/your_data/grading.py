@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from tugtest.mediation.asking import Asking
+from tugtest.models.base import together
 from tugtest.paths import DATA
 from tugtest.report.gradebook import Gradebook
 from tugtest.runs import catalog
@@ -21,6 +22,8 @@ from tugtest.tasks.rubric import RubricTask
 from tugtest.ui import live
 
 ONE, ALL = "grade", "grade all"
+# Few, so that progress shows and a click on another answer is not kept waiting.
+_AT_ONCE = 4
 
 
 @st.cache_resource(show_spinner="Reading the set", max_entries=8)
@@ -79,13 +82,11 @@ class Desk:
     def _grade(self, positions: Sequence[int], priority: Priority, errand: Errand[None]) -> None:
         if self.source is None or self.grader is None:
             return
-        examples = {str(position): self.entries[position].example for position in positions}
-        units = ((key, partial(grade, self._asking, example)) for key, example in examples.items())
-        done = 0
         with self.source.runner(errand, set_owner(self.name), priority) as runner:
-            for wave in runner.run_waves(units):
+            for first in range(0, len(positions), _AT_ONCE):
+                errand.partial = first, len(positions)
+                examples = [self.entries[at].example for at in positions[first : first + _AT_ONCE]]
+                gradings = runner.run(together([grade(self._asking, example) for example in examples]))
                 errand.watch.check()
-                for finished in wave:
-                    self.reviews.add_grading(self.grader, examples[finished.key], finished.result)
-                done += len(wave)
-                errand.partial = done, len(positions)
+                for example, grading in zip(examples, gradings, strict=True):
+                    self.reviews.add_grading(self.grader, example, grading)

@@ -39,7 +39,7 @@ def _card(public: PublicSet) -> None:
             start = partial(_start, channel, public)
             st.button(label, icon=":material/download:", key=f"get_{public.name}", on_click=start)
         if public.has(public.name):
-            links(public.kind, public.name)
+            links(public.kind, public.name, public.name)
     if errand is not None and errand.error:
         message(errand.error)
 

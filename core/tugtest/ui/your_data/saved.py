@@ -29,7 +29,7 @@ def saved_tab() -> None:
                 f'<div class="tt-set"><b>{escape(each.name)}</b><span>{escape(facts)}'
                 f"<code>--data {escape(shlex.quote(each.name))}</code></span></div>"
             )
-            links(each.kind, each.name)
+            links(each.kind, each.name, key)
             st.button("Change", icon=":material/edit:", key=f"{key}_edit", on_click=_reopen, args=(each,))
             if st.button("Delete", icon=":material/delete:", key=f"{key}_delete"):
                 _confirm_deletion(each)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from tugtest.errors import InputError
+from tugtest.runs.catalog import CASES
 from tugtest.runs.sets import find_set, save_set
 from tugtest.ui import live, navigation
 from tugtest.ui.text import message
@@ -37,17 +38,36 @@ def just_saved(draft: Draft) -> None:
         with st.container(border=True):
             message(f"Saved as '{draft.saved_as}'.", "success")
             with st.container(horizontal=True):
-                links(draft.kind, draft.saved_as)
+                links(draft.kind, draft.saved_as, "just_saved")
 
 
-def links(kind: str, name: str) -> None:
+def links(kind: str, name: str, key: str) -> None:
     """Call it in a horizontal container."""
-    ways = [
-        ("review" if kind == "rubric" else "", "Review and export", "rate_review", {}),
-        (kind, "Try it", "touch_app", {}),
-        ("runs", "Measure it", "play_circle", {"task": kind}),
-    ]
-    for page, label, icon, more in ways:
-        if navigation.has_page(page):
-            target = navigation.page(page)
-            st.page_link(target, label=label, icon=f":material/{icon}:", query_params={"data": name, **more})
+
+    def link(page: str, label: str, icon: str) -> None:
+        st.page_link(
+            navigation.page(page), label=label, icon=f":material/{icon}:", query_params={"data": name}
+        )
+
+    if kind == "rubric":
+        link("review", "Review and export", "rate_review")
+    link("causal_graph" if kind == CASES else kind, "Try it", "touch_app")
+    if st.button("Measure it", icon=":material/play_circle:", type="tertiary", key=f"{key}_measure"):
+        _plan_run(kind, name)
+
+
+def _plan_run(kind: str, name: str) -> None:
+    """Open the Runs page's planner with this set chosen."""
+    from tugtest.ui.model_picker import default_model
+    from tugtest.ui.runs_page.presets import QUICK
+
+    chosen = live.workbench().chosen
+    plan = st.session_state.setdefault(
+        "plan", {"models": [chosen.name if chosen else default_model()], **QUICK}
+    )
+    if kind == CASES:
+        plan.update(protocol="Graph audit", schemas=["loan"], data_loan=[name])
+    else:
+        plan.update({"protocol": "Mediation", "tasks": [kind], f"data_{kind}": [name]})
+    st.session_state["runs_tab"] = "Plan a run"
+    st.switch_page(navigation.page("runs"))
