@@ -29,6 +29,12 @@ require_option = click.option(
     "--require", "gates", multiple=True, metavar="GATE", help="Exit 1 unless this holds, as in 'lec>=0.8'."
 )
 new_option = click.option("--new", is_flag=True, help="Start a separate run, and don't resume an equal one.")
+ray_option = click.option(
+    "--ray", metavar="ADDRESS|local", help="Hold the models in a Ray cluster, or start one on this machine."
+)
+ray_workers_option = click.option(
+    "--ray-workers", type=click.IntRange(1), metavar="N", help="[default: one for each GPU, or by the cores]"
+)
 
 
 def console(*, errors: bool = False) -> Console:

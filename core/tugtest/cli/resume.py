@@ -5,18 +5,22 @@ from collections.abc import Sequence
 import click
 
 from tugtest.cli import common
-from tugtest.cli.running import carry_out, parse_gates
+from tugtest.cli.running import carry_out, chosen_cluster, parse_gates
 from tugtest.runs.records import find_run
 from tugtest.runs.store import Store
 
 
 @click.command("resume")
 @click.argument("run_id", metavar="RUN")
+@common.ray_option
+@common.ray_workers_option
 @common.require_option
 @common.json_option
-def command(run_id: str, gates: Sequence[str], as_json: bool) -> int:
+def command(
+    run_id: str, ray: str | None, ray_workers: int | None, gates: Sequence[str], as_json: bool
+) -> int:
     """Go on with a run that was stopped, or print a finished one's results."""
     store = Store()
     run = find_run(store, run_id)
     parsed = parse_gates(gates, [part.protocol for part in run.parts])
-    return carry_out(store, run.id, as_json=as_json, gates=parsed)
+    return carry_out(store, run.id, as_json=as_json, gates=parsed, cluster=chosen_cluster(ray, ray_workers))

@@ -3,14 +3,16 @@
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from importlib import import_module
 from types import ModuleType
 
 from tugtest.cli.common import print_json, say
 from tugtest.cli.progress import ProgressDisplay
+from tugtest.errors import InputError
 from tugtest.models.base import Watch
-from tugtest.runs.execution import Execution
+from tugtest.runs.cluster import Cluster, cluster_models
+from tugtest.runs.execution import Execution, in_this_process
 from tugtest.runs.gates import Gate
 from tugtest.runs.job import Job
 from tugtest.runs.ledger import create_run
@@ -22,13 +24,22 @@ from tugtest.runs.store import Store
 _PRINTERS = {"mediation": "tugtest.cli.run", "audit": "tugtest.cli.audit"}
 
 
-def run_plan(plan: Plan, *, as_json: bool, gates: Sequence[str] = (), new: bool = False) -> int:
+def run_plan(
+    plan: Plan, *, as_json: bool, gates: Sequence[str] = (), new: bool = False, cluster: Cluster | None = None
+) -> int:
     """Returns the exit status."""
     parsed = parse_gates(gates, [job.protocol for job in plan.jobs])
     for notes in dict.fromkeys((job.title, *job.notes) for job in plan.jobs if job.notes):
         say(f"{notes[0]}: " + "\n".join(notes[1:]))
     store = Store()
-    return carry_out(store, create_run(store, plan, new=new), as_json=as_json, gates=parsed, jobs=plan.jobs)
+    run_id = create_run(store, plan, new=new)
+    return carry_out(store, run_id, as_json=as_json, gates=parsed, jobs=plan.jobs, cluster=cluster)
+
+
+def chosen_cluster(address: str | None, workers: int | None) -> Cluster | None:
+    if address is None and workers is not None:
+        raise InputError("--ray-workers needs --ray.")
+    return None if address is None else Cluster(address, workers)
 
 
 def parse_gates(gates: Sequence[str], protocols: Sequence[str]) -> list[Gate]:
@@ -39,14 +50,21 @@ def parse_gates(gates: Sequence[str], protocols: Sequence[str]) -> list[Gate]:
 
 
 def carry_out(
-    store: Store, run_id: str, *, as_json: bool, gates: Sequence[Gate], jobs: Sequence[Job] = ()
+    store: Store,
+    run_id: str,
+    *,
+    as_json: bool,
+    gates: Sequence[Gate],
+    jobs: Sequence[Job] = (),
+    cluster: Cluster | None = None,
 ) -> int:
     began = time.monotonic()
     # A model function that prints must not spoil the JSON.
     with ProgressDisplay() as display, redirect_stdout(sys.stderr):
         watch = Watch(on_status=display.on_status)
-        execution = Execution(store, run_id, watch=watch, on_progress=display.on_progress, jobs=jobs)
-        execution.run()
+        with cluster_models(cluster, watch) if cluster else nullcontext(in_this_process) as models:
+            execution = Execution(store, run_id, models, watch, display.on_progress, jobs)
+            execution.run()
     run = find_run(store, run_id)
     if len(run.parts) == 1 and execution.failures:
         raise execution.failures[0][1]

@@ -8,6 +8,7 @@ from functools import partial
 from tugtest.errors import ModelError
 from tugtest.models.base import ModelInfo
 from tugtest.models.registry import locate_model
+from tugtest.runs.cluster_driver import run_on_ray
 from tugtest.runs.errands import Errand
 from tugtest.runs.execution import Execution
 from tugtest.runs.job import Job
@@ -92,7 +93,7 @@ class Workbench:
     def active_runs(self) -> dict[str, Errand[None]]:
         return {run_id: errand for run_id, errand in list(self.runs.items()) if not errand.done}
 
-    def start_run(self, run_id: str, jobs: Sequence[Job] = ()) -> None:
+    def start_run(self, run_id: str, jobs: Sequence[Job] = (), ray: str | None = None) -> None:
         """Runs take turns, so that only one of their models is in memory at a time."""
 
         def work(earlier: Sequence[Errand[None]], errand: Errand[None]) -> None:
@@ -100,6 +101,9 @@ class Workbench:
                 errand.watch.on_status("Waiting for an earlier run", None)
                 while not other.wait(0.2):
                     errand.watch.check()
+            if ray is not None:
+                run_on_ray(self.store, run_id, ray, errand.watch)
+                return
             Execution(
                 self.store,
                 run_id,
