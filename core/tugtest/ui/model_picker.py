@@ -9,6 +9,7 @@ from tugtest.errors import TugtestError
 from tugtest.models.local import hardware, hub
 from tugtest.models.reference import BEHAVIOURS
 from tugtest.models.registry import kind_of, short_name
+from tugtest.models.server.address import config_path, configured_servers, parse_server
 from tugtest.runs.workbench import ChosenModel
 from tugtest.ui import live
 from tugtest.ui.launch import Launch
@@ -24,11 +25,9 @@ _SUGGESTED = (
 
 
 def offered_models() -> list[str]:
-    """Those named at launch, the default, the downloaded, the suggested and the references."""
+    """Those named by the user, the default, the downloaded, the suggested and the references."""
     references = [f"reference:{behaviour}" for behaviour in BEHAVIOURS]
-    return list(
-        dict.fromkeys([*Launch.current().models, default_model(), *_downloaded(), *_SUGGESTED, *references])
-    )
+    return list(dict.fromkeys([*_named(), default_model(), *_downloaded(), *_SUGGESTED, *references]))
 
 
 def model_label(name: str) -> str:
@@ -37,13 +36,21 @@ def model_label(name: str) -> str:
         return f"Reference model: {BEHAVIOURS.get(name.partition(':')[2], name)}"
     if files := _downloaded().get(name):
         return f"{short_name(name)} (downloaded, {hardware.show_bytes(files.download_bytes)})"
+    if kind_of(name) == "server" and name in _named():
+        server = parse_server(name)
+        return f"{server.model} (server at {server.root.partition('://')[2]})"
     return short_name(name) if name in Launch.current().models else name
 
 
 def refusal(name: str) -> str:
     """Why a name typed on a page can't be used, if it can't."""
-    if kind_of(name) in ("python", "server") and name not in Launch.current().models:
-        return f"Functions and servers are named when Tugtest starts: tugtest --model {name}"
+    if name in _named():
+        return ""
+    if kind_of(name) == "python":
+        return f"Functions are named when Tugtest starts: tugtest --model {name}"
+    if kind_of(name) == "server" or "://" in name:
+        # What was typed is not repeated, since it may hold a password.
+        return f"Servers are named in {config_path()}, or at the start: tugtest --model server:MODEL@URL"
     return ""
 
 
@@ -99,6 +106,18 @@ def load(name: str, pause_runs: bool = False) -> None:
     live.workbench().choose(name, pause_runs=pause_runs)
 
 
+def _named() -> list[str]:
+    return [*Launch.current().models, *_configured()[0]]
+
+
+def _configured() -> tuple[list[str], str]:
+    """The servers in the config file, or what is wrong with it."""
+    try:
+        return [server.name for server in configured_servers()], ""
+    except TugtestError as error:
+        return [], str(error)
+
+
 def _load_or_ask(name: str) -> None:
     if not refusal(name) and (kind_of(name) != "local" or _is_here(name)):
         load(name)
@@ -122,7 +141,10 @@ def _picker(chosen: ChosenModel | None) -> None:
         key=f"model_name:{wanted}",
     )
     name = (name or wanted).strip()
-    st.caption(plain(f"This machine: {hardware.device_summary()}."))
+    if problem := _configured()[1]:
+        message(problem, "warning")
+    if kind_of(name) != "server":
+        st.caption(plain(f"This machine: {hardware.device_summary()}."))
     if chosen is not None and chosen.name == name and not chosen.problem:
         if info := chosen.info:
             facts = (f"{key.replace('_', ' ')}: {_fact(value)}" for key, value in info.details.items())
@@ -137,6 +159,8 @@ def _picker(chosen: ChosenModel | None) -> None:
             st.caption(
                 "Not a language model: its behaviour is planted, to show what each outcome looks like."
             )
+        elif kind_of(name) == "server":
+            st.caption("Prompts and your text go to this server. It is first asked what it can do.")
         st.button("Use it", type="primary", on_click=_guarded_load, args=(name,))
 
 

@@ -1,6 +1,7 @@
 """What a plan will cost, a trial of it, and the button that starts it."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,8 +9,11 @@ from typing import Any
 import streamlit as st
 import tomli_w
 
+from tugtest.errors import TugtestError
+from tugtest.models.base import ModelInfo
 from tugtest.models.local import hardware, hub
 from tugtest.models.registry import kind_of, short_name
+from tugtest.runs.cluster import LOCAL
 from tugtest.runs.errands import Errand
 from tugtest.runs.estimate import Estimate, estimate_plan
 from tugtest.runs.ledger import create_run
@@ -19,6 +23,7 @@ from tugtest.runs.records import find_run
 from tugtest.runs.workbench import Workbench
 from tugtest.ui import live
 from tugtest.ui.runs_page.listing import RUNS_TAB, duration, figures, run_progress
+from tugtest.ui.runs_page.venue import chosen_ray, venue_choice
 from tugtest.ui.text import heading, message, plain
 from tugtest.ui.trying.answers import Card, cards
 
@@ -31,6 +36,7 @@ class Costed:
     estimates: Sequence[Estimate]
     # The bytes of each model that is not on this machine yet.
     downloads: dict[str, int]
+    servers: Sequence[ModelInfo]
 
 
 def cost_panel(document: dict[str, Any]) -> None:
@@ -47,11 +53,12 @@ def cost_panel(document: dict[str, Any]) -> None:
         return
     costed = errand.result
     _totals(costed)
+    venue_choice()
     size = f"Download {hardware.show_bytes(sum(costed.downloads.values()))} and start"
     possible = any(not estimate.problem for estimate in costed.estimates)
     with st.container(horizontal=True):
         st.button(
-            size if costed.downloads else "Start the run",
+            size if costed.downloads and chosen_ray() in (None, LOCAL) else "Start the run",
             type="primary",
             icon=":material/play_arrow:",
             on_click=_start,
@@ -72,7 +79,8 @@ def cost_panel(document: dict[str, Any]) -> None:
         st.download_button(
             "plan.toml", tomli_w.dumps(document), "plan.toml", icon=":material/download:", on_click="ignore"
         )
-    st.caption("`tugtest grid plan.toml` runs the same plan from the command line.")
+    ray = f" --ray {chosen_ray()}" if chosen_ray() else ""
+    st.caption(f"`tugtest grid plan.toml{ray}` runs the same plan from the command line.")
     prompts = {estimate.job: estimate.prompt for estimate in costed.estimates if estimate.prompt}
     for job, prompt in list(prompts.items())[:8]:
         st.expander(plain(f"First prompt of {job}"), type="compact").code(
@@ -82,17 +90,20 @@ def cost_panel(document: dict[str, Any]) -> None:
 
 def _cost(bench: Workbench, document: dict[str, Any], errand: Errand[Costed]) -> Costed:
     plan = expand_plan(document)
-    estimates = []
-    for estimate in estimate_plan(
-        bench.store, plan, partial(bench.pool.lease, priority=Priority.BATCH), errand.watch
-    ):
-        estimates.append(estimate)
-        errand.fraction = len(estimates) / (len(plan.models) * len(plan.jobs))
+    lease = partial(bench.pool.lease, priority=Priority.BATCH)
+    estimates, servers = [], []
+    with ExitStack() as held:
+        for located in plan.models.values():
+            # Held, so that it is probed once. If it fails, its estimates say why.
+            with suppress(TugtestError):
+                servers += [held.enter_context(lease(located)).info] if kind_of(located) == "server" else []
+        for estimate in estimate_plan(bench.store, plan, lease, errand.watch):
+            estimates.append(estimate)
+            errand.fraction = len(estimates) / (len(plan.models) * len(plan.jobs))
     usable = {estimate.model for estimate in estimates if not estimate.problem}
     files = {name: hub.describe(name) for name in plan.models if name in usable and kind_of(name) == "local"}
-    return Costed(
-        plan, estimates, {name: each.download_bytes for name, each in files.items() if not each.downloaded}
-    )
+    downloads = {name: each.download_bytes for name, each in files.items() if not each.downloaded}
+    return Costed(plan, estimates, downloads, servers)
 
 
 def _counting(errand: Errand[Costed]) -> None:
@@ -116,6 +127,11 @@ def _totals(costed: Costed) -> None:
     )
     if unmeasured:
         st.caption(plain(f"No speed has been measured for {', '.join(unmeasured)}. A trial measures it."))
+    for server in costed.servers:
+        able = (
+            f"{key.capitalize()}: {server.details[key]}." for key in ("prefill", "grammars", "probabilities")
+        )
+        st.caption(plain(f"{short_name(server.name)} is on {server.details['server']}. {' '.join(able)}"))
     for problem in dict.fromkeys(estimate.problem for estimate in estimates if estimate.problem):
         message(problem, "warning")
     for job in {job.title: job for job in costed.plan.jobs}.values():
@@ -125,7 +141,7 @@ def _totals(costed: Costed) -> None:
 
 def _start(plan: Plan) -> None:
     bench = live.workbench()
-    bench.start_run(create_run(bench.store, plan), plan.jobs)
+    bench.start_run(create_run(bench.store, plan), plan.jobs, chosen_ray())
     st.session_state["runs_tab"] = RUNS_TAB
 
 

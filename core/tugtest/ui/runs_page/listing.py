@@ -12,6 +12,7 @@ from tugtest.runs.ledger import delete_run
 from tugtest.runs.records import Part, Run, list_runs
 from tugtest.ui import live
 from tugtest.ui.navigation import page
+from tugtest.ui.runs_page.venue import chosen_ray, venue_choice
 from tugtest.ui.text import escape, heading, message, plain
 
 RUNS_TAB = "Your runs"
@@ -57,6 +58,8 @@ def run_list() -> None:
             st.rerun()
         if not runs:
             st.info("No runs yet. Plan one, or look at the recorded runs on the results pages.")
+        if any(run.status not in ("done", "running") and run.id not in active for run in runs):
+            venue_choice("Resume on")
         for run in runs if st.session_state.get("all_runs") else runs[:_AT_FIRST]:
             with st.container(border=True, key=f"run_{run.id}"):
                 _run(run, active.get(run.id))
@@ -140,9 +143,7 @@ def _run(run: Run, errand: Errand[None] | None) -> None:
             st.caption("Running in another process")
         else:
             if status != "done":
-                st.button(
-                    "Resume", type="primary", on_click=bench.start_run, args=(run.id,), key=f"resume_{run.id}"
-                )
+                st.button("Resume", type="primary", on_click=_resume, args=(run.id,), key=f"resume_{run.id}")
             with st.popover("Delete", type="tertiary", key=f"ask_delete_{run.id}"):
                 st.button(
                     "Delete its rows and cached replies",
@@ -150,6 +151,10 @@ def _run(run: Run, errand: Errand[None] | None) -> None:
                     args=(run.id,),
                     key=f"delete_{run.id}",
                 )
+
+
+def _resume(run_id: str) -> None:
+    live.workbench().start_run(run_id, ray=chosen_ray())
 
 
 def _delete(run_id: str) -> None:

@@ -1,0 +1,35 @@
+"""Where a run's models are held: in this dashboard, or by Ray."""
+
+import os
+
+import streamlit as st
+
+from tugtest.runs.cluster import LOCAL, ray_is_installed
+from tugtest.ui.text import plain
+
+_HERE = ""
+
+
+def venue_choice(label: str = "Run on") -> None:
+    """A cluster is named at launch, in Ray's own variable, and never on a page."""
+    venues = {_HERE: "This machine", LOCAL: "Ray, on this machine"}
+    if named := os.environ.get("RAY_ADDRESS"):
+        venues.setdefault(named, plain(f"Ray, at {named}"))
+    st.session_state.setdefault("venue", _HERE)
+    installed = ray_is_installed()
+    st.segmented_control(
+        label,
+        list(venues),
+        format_func=venues.__getitem__,
+        required=True,
+        disabled=not installed,
+        key="venue",
+        persist_state="session",
+        help="Ray holds a copy of the model on each GPU. To offer a cluster, start with RAY_ADDRESS set."
+        if installed
+        else "Ray is an extra: `pip install 'tugtest[ray]'`",
+    )
+
+
+def chosen_ray() -> str | None:
+    return st.session_state.get("venue") or None
