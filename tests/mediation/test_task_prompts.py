@@ -5,8 +5,10 @@ import pytest
 from support import drive, grader, tugtest
 from tugtest.mediation.asking import Asking
 from tugtest.mediation.drafting import draft_questions
+from tugtest.mediation.metrics import summarise
 from tugtest.mediation.protocol import examine
 from tugtest.models.base import Reply
+from tugtest.models.registry import open_model
 from tugtest.runs.library import any_run
 from tugtest.runs.store import Store
 from tugtest.tasks.base import Example
@@ -77,8 +79,6 @@ def test_edits_continue_the_models_own_words():
 
 
 def test_a_prompt_that_is_too_long_is_reported_and_is_no_wrong_answer():
-    from tugtest.mediation.metrics import summarise
-
     too_long = Reply("", "too_long", problem="It has 9,000 tokens.")
     summary = summarise(
         drive(examine(Asking.prepare(ClaimTask()), WET, 0, [], ["gold"], 0, 3), lambda _: too_long)
@@ -120,9 +120,8 @@ def test_a_named_model_rewords_and_is_stored_as_the_source(tmp_path, task):
     assert [row["source"] for row in Store().query("select source from rewordings")] == ["shout.py:shout"] * 2
 
 
-def test_drafted_questions_are_read_out_of_a_list():
-    reply = Reply("Here they are:\n1. Is it wet?\n- Did it rain?\n2) Is it wet?\nHope this helps.")
-    assert drive(draft_questions("It is wet.", "", guided=False), lambda _: reply) == [
-        "Is it wet?",
-        "Did it rain?",
-    ]
+def test_drafted_questions_are_read_out_of_a_list(tmp_path):
+    reply = "Here they are:\n1. Is it wet?\n- Did it rain?\n2) Is it wet?\nHope this helps."
+    (tmp_path / "model.py").write_text(f"def say(**_):\n    return {reply!r}")
+    model = open_model(f"python:{tmp_path / 'model.py'}:say")
+    assert draft_questions(model, "It is wet.", "") == ["Is it wet?", "Did it rain?"]

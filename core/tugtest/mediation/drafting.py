@@ -2,7 +2,7 @@
 
 import re
 
-from tugtest.models.base import Request, Unit
+from tugtest.models.base import Model, Request
 from tugtest.prompts import load_prompt
 
 _UP_TO_THREE = r"""root ::= question ("\n" question){0,2}
@@ -11,8 +11,9 @@ verb ::= "Is" | "Are" | "Was" | "Were" | "Do" | "Does" | "Did" | "Has" | "Have" 
 """
 
 
-def draft_questions(claim: str, evidence: str, guided: bool) -> Unit[list[str]]:
+def draft_questions(model: Model, claim: str, evidence: str) -> list[str]:
     messages = load_prompt("draft_questions").conversation(claim=claim, evidence=evidence)
-    [reply] = yield [Request(messages, max_tokens=150, grammar=_UP_TO_THREE if guided else "")]
+    grammar = _UP_TO_THREE if model.info.can_guide else ""
+    [reply] = model.answer_all([Request(messages, max_tokens=150, grammar=grammar)])
     lines = (re.sub(r"^\s*(?:[-*•]|\d+[.)])\s*", "", line).strip() for line in reply.text.splitlines())
     return list(dict.fromkeys(line for line in lines if line.endswith("?")))

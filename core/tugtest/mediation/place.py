@@ -9,7 +9,7 @@ from tugtest.hashing import digest
 from tugtest.mediation.splices import Splice, apply_splices, splices_between
 
 _TEXTS = ("data", "run", "start", "decoding", "prompts", "edit", "vary")
-_NUMBERS = ("example", "part", "seed")
+_NUMBERS = ("example", "part", "live", "seed")
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Place:
     data: str = ""
     run: str = ""
     part: int = 0
+    # 1 to ask whichever model is loaded, though a run is named.
+    live: int = 0
     # The position in the set.
     example: int | None = None
     # "gold" or "predicted".
@@ -31,7 +33,9 @@ class Place:
     vary: str = ""
 
     def to_params(self) -> dict[str, str]:
-        params = {key: str(getattr(self, key)) for key in (*_TEXTS, "part", "seed") if getattr(self, key)}
+        params = {
+            key: str(getattr(self, key)) for key in (*_TEXTS, "part", "live", "seed") if getattr(self, key)
+        }
         if self.example is not None:
             params["example"] = str(self.example)
         return {**params, **self.wording}

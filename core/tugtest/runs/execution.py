@@ -112,7 +112,7 @@ class Execution:
             provenance=part.provenance or provenance(info),
             expected_units=expected,
         )
-        stored = ledger.stored_units(store, part.id)
+        stored = part.unit_keys()
         runner = Runner(model, ReplyCache(store, self.run_id), self.watch)
         self.on_progress(part, len(stored), expected)
         try:

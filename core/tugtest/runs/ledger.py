@@ -60,10 +60,6 @@ def update_part(store: Store, part_id: int, **columns: Any) -> None:
         )
 
 
-def stored_units(store: Store, part_id: int) -> set[str]:
-    return {row["key"] for row in store.query("select key from units where part = ?", [part_id])}
-
-
 def add_units(
     store: Store,
     part_id: int,

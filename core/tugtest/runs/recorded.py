@@ -23,21 +23,21 @@ def recorded_store() -> Store:
     return _unpacked(home(), tuple(sorted(RECORDINGS.glob("*.jsonl.gz"))))
 
 
-def write_recording(store: Store, run: Run, name: str, path: Path, extra_owner: str = "") -> None:
-    """Save a finished run, with its replies and any of `extra_owner`'s, as the recorded run `name`."""
-    lines = (json.dumps(entry, separators=(",", ":")) for entry in _entries(store, run, name, extra_owner))
+def write_recording(store: Store, run: Run, name: str, path: Path) -> None:
+    """Save a finished run, with its replies, as the recorded run `name`."""
+    lines = (json.dumps(entry, separators=(",", ":")) for entry in _entries(store, run, name))
     path.write_bytes(gzip.compress("\n".join(lines).encode(), mtime=0))
 
 
-def _entries(store: Store, run: Run, name: str, extra_owner: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _entries(store: Store, run: Run, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
     run_id = f"recorded-{name}"
     yield "runs", {"id": run_id, "created": run.created, "status": run.status, "recorded": 1}
     for part in store.query("select * from parts where run = ? order by position", [run.id]):
         units = store.query("select key, position, rows from units where part = ?", [part.pop("id")])
         yield "parts", {**part, "run": run_id}
         yield from (("units", unit) for unit in units)
-    owned = "select * from replies where key in (select key from reply_owners where owner in (?, ?))"
-    yield from (("replies", reply) for reply in store.query(owned, [run.id, extra_owner]))
+    owned = "select * from replies where key in (select key from reply_owners where owner = ?)"
+    yield from (("replies", reply) for reply in store.query(owned, [run.id]))
 
 
 @cache

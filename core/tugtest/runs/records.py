@@ -59,6 +59,9 @@ class Part:
             for unit in self.store.query(sql, [wanted]):
                 yield from json.loads(unit["rows"])
 
+    def unit_keys(self) -> set[str]:
+        return {row["key"] for row in self.store.query("select key from units where part = ?", [self.id])}
+
     def unit_rows(self, key: str) -> list[Row] | None:
         found = self.store.query("select rows from units where part = ? and key = ?", [self.id, key])
         return json.loads(found[0]["rows"]) if found else None

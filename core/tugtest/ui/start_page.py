@@ -73,7 +73,7 @@ def _demo() -> None:
     editor = _DEMOS[choice]
     name = editor.task.name
     part = recorded_part(name)
-    place = Place(run=part.run, part=part.position) if part else Place()
+    place = Place(run=part.run, part=part.position, example=0) if part else Place()
     trail = st.session_state.setdefault(f"demo:{name}", Trail(place))
     questions = Questions(set_scene(editor, trail.place))
     start, answered = questions.start()

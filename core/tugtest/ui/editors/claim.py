@@ -1,6 +1,7 @@
 """The Claim page's own part."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import ClassVar
 
 import streamlit as st
@@ -9,10 +10,11 @@ from tugtest.errors import InputError
 from tugtest.mediation.drafting import draft_questions
 from tugtest.mediation.probes import Result
 from tugtest.report.claim_card import claim_card
+from tugtest.runs.errands import Errand
+from tugtest.runs.pool import Priority
 from tugtest.tasks.base import Example
 from tugtest.tasks.checklist import Ticks, differing
 from tugtest.tasks.claim import RULE, Claim, ClaimTask, Question
-from tugtest.ui import live
 from tugtest.ui.editors.checklist import ChecklistEditor
 from tugtest.ui.editors.rows import editable_rows
 from tugtest.ui.live import Source
@@ -133,19 +135,17 @@ class ClaimEditor(ChecklistEditor[Claim]):
         if not filled["claim"].strip():
             message("Type the claim first.", "info")
             return
-        claim, evidence, guided = filled["claim"], filled["evidence"], source.info.can_guide
-        errand = live.ask(
-            source,
-            "draft",
-            (claim, evidence),
-            lambda: draft_questions(claim, evidence, guided),
-            owner="drafts",
-        )
+        errand = Errand(partial(_draft, source, filled))
         with st.spinner("Drafting"):
             errand.wait()
-        live.drop("draft")
         known = {each["text"] for each in filled["questions"]}
         if drafted := [{"text": text} for text in errand.result or () if text not in known]:
             open_dialog(self, {**filled, "questions": [*filled["questions"], *drafted]})
             st.rerun()
         message(errand.error or f"{source.label} wrote no new question.", "warning")
+
+
+def _draft(source: Source, filled: Form, errand: Errand[list[str]]) -> list[str]:
+    # Not cached: the claim is not saved yet, so nothing could later delete the reply.
+    with source.lease(Priority.CLICK) as model:
+        return draft_questions(model, filled["claim"], filled["evidence"])

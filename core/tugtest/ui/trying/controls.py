@@ -63,7 +63,7 @@ def _set_menu(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
 
 
 def _example_menu(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
-    examples, usable = scene.dataset.examples, scene.dataset.usable
+    examples, usable = scene.dataset.examples, scene.offered
 
     def go(position: int) -> None:
         if trail.place.data.startswith(TYPED):

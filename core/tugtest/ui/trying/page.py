@@ -1,5 +1,6 @@
 """The Try page: input on the left, the structure in the middle, the model's answer on the right."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -15,7 +16,7 @@ from tugtest.ui.trying.controls import controls
 from tugtest.ui.trying.editor import Editor
 from tugtest.ui.trying.questions import Questions
 from tugtest.ui.trying.result import offer_model, result_heading, show_answers, show_history, show_prompt
-from tugtest.ui.trying.scene import Scene, set_scene
+from tugtest.ui.trying.scene import TYPED, Scene, set_scene
 from tugtest.ui.trying.state import State, current_state
 from tugtest.ui.trying.trail import Trail, trail_of
 from tugtest.ui.trying.typed import typing_dialog
@@ -26,6 +27,8 @@ def try_page(editor: Editor[Any, Any]) -> None:
     trail = trail_of(editor.task)
     trail.read_address(editor.task)
     scene = _scene(editor, trail)
+    if trail.place.example is None and not trail.place.data.startswith(TYPED):
+        trail.place = replace(trail.place, example=scene.position)
     questions = Questions(scene)
     start, answered = questions.start()
     state = start and current_state(questions, trail, start, answered)
@@ -37,7 +40,7 @@ def try_page(editor: Editor[Any, Any]) -> None:
     if state is not None:
         _editable(editor, state, columns)
     else:
-        _without_structure(editor, questions, start, columns)
+        _without_structure(editor, trail, questions, start, columns)
     trail.write_address()
     live.follow(*questions.pending)
     typing_dialog(editor, trail)
@@ -65,7 +68,7 @@ def _editable(editor: Editor[Any, Any], state: State, columns: Any) -> None:
     with columns[2]:
         result_heading(questions, editor.task.answer_noun)
         show_answers(editor, view, state.probe, state.result, state.busy)
-        offer_model(questions)
+        offer_model(questions, view.trail)
         if not editor.shows_influence:
             actions.influence_list(view)
         with st.container(gap=None):
@@ -76,7 +79,7 @@ def _editable(editor: Editor[Any, Any], state: State, columns: Any) -> None:
 
 
 def _without_structure(
-    editor: Editor[Any, Any], questions: Questions, start: Start | None, columns: Any
+    editor: Editor[Any, Any], trail: Trail, questions: Questions, start: Start | None, columns: Any
 ) -> None:
     """The model is writing its own structure, has written an unreadable one, or is not loaded."""
     scene, noun = questions.scene, editor.task.structure_noun
@@ -95,7 +98,7 @@ def _without_structure(
             st.caption(f"A loaded model writes its {noun} here, and then you can edit it.")
     with columns[2]:
         result_heading(questions, editor.task.answer_noun)
-        offer_model(questions)
+        offer_model(questions, trail)
         if start is not None:
             show_prompt(questions, start.request, start.text)
 

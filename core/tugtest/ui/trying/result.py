@@ -17,6 +17,7 @@ from tugtest.ui.text import chip, escape, heading, message, plain
 from tugtest.ui.trying.answers import WAITING, Card, cards, probability_table
 from tugtest.ui.trying.editor import Editor, View
 from tugtest.ui.trying.questions import Questions
+from tugtest.ui.trying.trail import Trail
 
 
 def result_heading(questions: Questions, noun: str) -> None:
@@ -64,7 +65,7 @@ def show_answers(
     )
 
 
-def offer_model(questions: Questions) -> None:
+def offer_model(questions: Questions, trail: Trail) -> None:
     """What to do when nobody is answering, or only a stored run."""
     source, error = questions.scene.source, questions.error
     if source is None:
@@ -73,6 +74,8 @@ def offer_model(questions: Questions) -> None:
         if isinstance(error, NotStored):
             st.info("This was not asked in the run. Load the model to ask it now.")
         load_button(source.replayed.located, label="Load {} and go on")
+        if loaded := live.loaded_source():
+            st.button(plain(f"Ask {loaded.label} instead"), on_click=lambda: trail.adjust(live=1))
     if error is not None and not isinstance(error, NotStored):
         message(error)
         st.button("Ask again", on_click=live.forget_failures)

@@ -30,6 +30,8 @@ TYPED = "typed:"
 @dataclass(frozen=True)
 class Scene:
     dataset: Dataset
+    # The positions that the menu of examples lists.
+    offered: list[int]
     position: int
     example: Example[Any, Any]
     setting: str
@@ -55,21 +57,26 @@ def set_scene(editor: Editor[Any, Any], place: Place) -> Scene:
     part = _named_part(task, place)
     options = part.options if part else {}
     data = options.get("data") if part else place.data or SAMPLES
-    dataset, position, owner = _find_example(editor, place, data or SAMPLES, trusted=part is not None)
+    source = _source(task, place, part, on_samples=data == SAMPLES)
+    dataset, position, owner = _find_data(editor, place, data or SAMPLES, trusted=part is not None)
+    offered = dataset.usable
+    if source is not None and source.replayed is not None:
+        # A stored run can answer only for the examples that it ran on.
+        stored = source.replayed.unit_keys()
+        offered = [at for at in offered if str(at) in stored or at == position] or offered
+    position = offered[0] if position is None else position
     example = with_stored_rewordings(store, task, dataset.examples[position])
     wording = {**{name: options[name] for name in task.options if name in options}, **place.wording}
     variants = prompt_variants(task.name)
     if place.prompts and place.prompts not in variants:
         raise InputError(f"there are no prompts called '{place.prompts}'")
     asking = Asking.prepare(task, wording, variants.get(place.prompts) or options.get("prompts"))
-    source = _source(task, part, on_samples=data == SAMPLES)
     if source is not None:
         decoding = place.decoding or ((part.description or {}).get("decoding") if part else None)
         asking = asking.for_model(source.info, decoding if source.info.can_guide else None)
     setting = "predicted" if example.reference is None else place.start or "gold"
-    return Scene(
-        dataset, position, example, setting, asking, options.get("seed", place.seed), source, owner, part
-    )
+    seed = options.get("seed", place.seed)
+    return Scene(dataset, offered, position, example, setting, asking, seed, source, owner, part)
 
 
 def _named_part(task: Task[Any, Any], place: Place) -> Part | None:
@@ -81,9 +88,10 @@ def _named_part(task: Task[Any, Any], place: Place) -> Part | None:
     return parts[place.part]
 
 
-def _find_example(
+def _find_data(
     editor: Editor[Any, Any], place: Place, data: str, trusted: bool
-) -> tuple[Dataset, int, str]:
+) -> tuple[Dataset, int | None, str]:
+    """The set, the position in it if the place names one, and the owner of its replies."""
     task = editor.task
     if data.startswith(TYPED):
         typed_id = data.removeprefix(TYPED)
@@ -98,10 +106,9 @@ def _find_example(
     dataset = _dataset(task.name, data, (catalog.version(data), stamp), task)
     if not dataset.usable:
         raise InputError(f"{dataset.name} has no usable example")
-    position = dataset.usable[0] if place.example is None else place.example
-    if position not in dataset.usable:
-        raise InputError(f"{dataset.name} has no usable example number {position}")
-    return dataset, position, place.run if trusted else set_owner(data)
+    if place.example is not None and place.example not in dataset.usable:
+        raise InputError(f"{dataset.name} has no usable example number {place.example}")
+    return dataset, place.example, place.run if trusted else set_owner(data)
 
 
 @st.cache_resource(show_spinner="Reading the set", max_entries=16)
@@ -109,10 +116,10 @@ def _dataset(task_name: str, data: str, version: object, _task: Task[Any, Any]) 
     return catalog.load_dataset(_task, None if data == SAMPLES else data)
 
 
-def _source(task: Task[Any, Any], part: Part | None, on_samples: bool) -> live.Source | None:
+def _source(task: Task[Any, Any], place: Place, part: Part | None, on_samples: bool) -> live.Source | None:
     loaded = live.loaded_source()
     if part is not None:
-        same = loaded is not None and short_name(loaded.info.name) == part.model_label
+        same = loaded is not None and (place.live or short_name(loaded.info.name) == part.model_label)
         return loaded if same else live.stored_source(part)
     if loaded is None and on_samples and (recorded := recorded_part(task.name)):
         return live.stored_source(recorded)
