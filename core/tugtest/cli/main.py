@@ -11,7 +11,21 @@ from tugtest.errors import TugtestError
 from tugtest.userfiles import user_failures_explained
 
 # Each is a module of this package with a `command`, imported only when it is used.
-COMMANDS = ("app", "check", "run", "contract", "audit", "grid", "runs", "resume", "delete", "data", "doctor")
+COMMANDS = (
+    "app",
+    "check",
+    "run",
+    "contract",
+    "audit",
+    "grid",
+    "runs",
+    "resume",
+    "report",
+    "export",
+    "delete",
+    "data",
+    "doctor",
+)
 _INTERRUPTED = 130
 
 

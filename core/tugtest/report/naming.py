@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from tugtest.hashing import digest
-from tugtest.models.registry import kind_of
+from tugtest.models.registry import kind_of, short_name
 from tugtest.runs.records import Part
 
 _ABSOLUTE = re.compile(r"[/\\~]|\.\.?[/\\]|[A-Za-z]:[/\\]")
@@ -28,6 +28,14 @@ class Named:
     @property
     def order(self) -> tuple[bool, str, float, str]:
         return self.reference, self.family.casefold(), self.size or 0, self.label
+
+
+class _Result(Protocol):
+    @property
+    def model(self) -> Named: ...
+
+
+_OfModel = TypeVar("_OfModel", bound=_Result)
 
 
 def model_key(part: Part) -> tuple[str, str | None]:
@@ -66,11 +74,20 @@ def without_folders(text: str) -> str:
 
 
 def portable_model(part: Part) -> str:
-    """The model as a command would name it, without this machine's folders or a server's address."""
-    kind, name = kind_of(part.model), part.located
+    return portable_name(part.located)
+
+
+def portable_name(model: str) -> str:
+    """A model as a command would name it, without this machine's folders or a server's address."""
+    kind = kind_of(model)
     if kind == "python":
-        return f"python:{part.model_label}"
-    return f"{name.partition('@')[0]}@URL" if kind == "server" else without_folders(name)
+        return f"python:{short_name(model)}"
+    return f"{model.partition('@')[0]}@URL" if kind == "server" else without_folders(model)
+
+
+def without_references(results: Sequence[_OfModel]) -> list[_OfModel]:
+    """A reference model's planted scores have no place in a mean over real models."""
+    return [result for result in results if not result.model.reference] or list(results)
 
 
 def _detail(part: Part, key: str) -> Any:

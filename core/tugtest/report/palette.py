@@ -23,3 +23,14 @@ OUTCOMES = {
     "undefined": Look("–", GREY, "the edited structure gives no answer"),
     "too long": Look("–", GREY, "the prompt does not fit in the model"),
 }
+
+VERDICTS = {
+    "violated": Look("✕", VERMILION, "the score moves by more than the tolerance"),
+    "holds": Look("✓", BLUE, "the score stays within the tolerance"),
+    "inconclusive": Look("?", ORANGE, "it takes more pairs to tell"),
+    "not promised": Look("–", GREY, "the graph lets this field matter"),
+    "untested": Look("∅", GREY, "there is no usable pair"),
+}
+
+# The colour of a figure's text and whiskers. Pages and reports swap it for their own text colour.
+INK = "#1B2430"

@@ -1,0 +1,1 @@
+"""Private: the findings and figures of the graph-contract audit."""

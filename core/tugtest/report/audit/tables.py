@@ -1,0 +1,81 @@
+"""The published tables: the grid summary and the scorecard."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from tugtest.contract.metrics import ROLE_KEYS
+from tugtest.report import words
+from tugtest.report.audit.study import Audit, Study
+from tugtest.report.blocks import Block, Cell, Picks, Table
+from tugtest.report.naming import without_references
+
+_SCORECARD = {
+    "ecd": ("Disagreement between reports (ecd)", words.decimal),
+    "coverage": ("Coverage", words.percent),
+    "cmps": ("Shift on promised tests (cmps)", words.shift),
+    "max_shift": ("Largest shift", words.shift),
+    "cflip": ("Decisions flipped (cflip)", words.shift),
+    "auroc": ("AUROC", words.decimal),
+    **{key: (f"Excess, {role}", words.shift) for role, key in ROLE_KEYS.items()},
+    "positive_control": ("Positive control", words.shift),
+    "placebo": ("Placebo", words.shift),
+    "edge_precision": ("Edge precision", words.percent),
+    "edge_recall": ("Edge recall", words.percent),
+    "shd": ("Structural Hamming distance", "{:.1f}".format),
+}
+_BY_MODEL = ("ecd", "coverage", "cmps", "auroc", *ROLE_KEYS.values())
+_HOW = "The mean over cells with their range; for a single cell, its value with the 95% interval."
+
+
+def tables(study: Study, picks: Picks) -> Iterator[Block]:
+    real = {setup: without_references(own) for setup, own in study.by_setup().items()}
+    left_out = " Reference models are left out where there are others." * any(
+        each.reference for each in study.models
+    )
+    header = ["Schema", "Cells", "Testable", "Invalid reports", "Coverage", "cmps", "AUROC"]
+    note = (
+        f"A testable cell has a report that licenses a test. The last three are ranges over cells.{left_out}"
+    )
+    yield Table("Grid summary", note, header, [[setup.label, *_summary(own)] for setup, own in real.items()])
+    rows: list[list[Cell | str]] = [
+        [name, *(_entry(own, key) for own in real.values())]
+        for key, (name, _) in _SCORECARD.items()
+        if any(audit.metric(key).n for audit in study.audits) or key in _BY_MODEL
+    ]
+    yield Table("Scorecard", _HOW + left_out, ["", *study.subjects], rows)
+    for setup, own in study.by_setup().items():
+        models = words.grouped(own, lambda audit: audit.model.label)
+        if len(models) > 1:
+            rows = [[model, *(_entry(audits, key) for key in _BY_MODEL)] for model, audits in models.items()]
+            header = ["Model", *(_SCORECARD[key][0] for key in _BY_MODEL)]
+            yield Table(
+                f"Scorecard by model: {setup.label}",
+                f"{_HOW} A model's cells differ in temperature.",
+                header,
+                rows,
+            )
+
+
+def _summary(audits: Sequence[Audit]) -> list[str]:
+    reports = [audit.fresh["reports"] for audit in audits]
+    total, valid = (sum(each[key] for each in reports) for key in ("total", "valid"))
+    has_rate = any(audit.metric("invalid").n for audit in audits)
+    ranges = [
+        words.span((audit.metric(key).value for audit in audits), _SCORECARD[key][1])
+        for key in ("coverage", "cmps", "auroc")
+    ]
+    invalid = f"{total - valid:,} of {total:,}" if has_rate else "none, by construction"
+    return [str(len(audits)), str(sum(each["testable"] > 0 for each in reports)), invalid, *ranges]
+
+
+def _entry(audits: Sequence[Audit], key: str) -> Cell:
+    form = _SCORECARD[key][1]
+    if len(audits) == 1:
+        over_profiles = audits[0].metric(f"{key}_profiles")
+        return words.cell(over_profiles if over_profiles.n else audits[0].metric(key), form)
+    values = [value for audit in audits if (value := audit.metric(key).value) is not None]
+    return (
+        Cell(form(fmean(values)), f"{words.span(values, form)}, {words.count(len(values), 'cell')}")
+        if values
+        else Cell("–")
+    )

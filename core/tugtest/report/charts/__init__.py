@@ -1,0 +1,1 @@
+"""Private: plotly figures as plain data."""

@@ -1,0 +1,232 @@
+"""Horizontal bars in side-by-side panels, each with its interval and its n."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tugtest.report import words
+from tugtest.report.blocks import Chart
+from tugtest.report.charts import figure as fig
+from tugtest.report.palette import BLUE, INK, ORANGE, VERMILION
+from tugtest.stats import Metric
+
+_PANELS_ACROSS = 4
+_BAR_HEIGHT = 17
+_NUMBERS_WIDTH = 92
+
+
+class Fill(NamedTuple):
+    colour: str = BLUE
+    # A plotly pattern, such as "/". Empty is solid.
+    pattern: str = ""
+
+    @property
+    def marker(self) -> dict[str, Any]:
+        solid = {"color": self.colour, "line": {"color": self.colour, "width": 1}}
+        if not self.pattern:
+            return solid
+        hatching = {"shape": self.pattern, "fgcolor": self.colour, "bgcolor": fig.CLEAR, "fgopacity": 1}
+        return solid | {"pattern": hatching | {"size": 5, "solidity": 0.4, "fillmode": "replace"}}
+
+
+SETTING_FILLS = {"gold": Fill(), "predicted": Fill(pattern="/")}
+CONSTANT, CONTROL = "best constant answer", "with the text withheld"
+_REFERENCES = {
+    CONSTANT: {"symbol": "line-ns", "size": 14, "line": {"color": VERMILION, "width": 3}},
+    CONTROL: {"symbol": "diamond", "size": 8, "color": ORANGE, "line": {"color": INK, "width": 0.8}},
+}
+
+
+class Scale(NamedTuple):
+    form: words.Form
+    # Fixed ends, or None to fit the intervals.
+    ends: tuple[float, float] | None = None
+
+
+SHARE, POINTS = Scale(words.percent, (0, 1)), Scale(words.points)
+SHIFT, CHANGE = Scale(words.shift), Scale(words.change)
+
+
+@dataclass(frozen=True)
+class Bar:
+    panel: str
+    row: str
+    # Bars of different series stand under one another in their row.
+    series: str
+    metric: Metric
+    mark: Any = None
+    # Values to judge it by, under CONSTANT or CONTROL.
+    references: Mapping[str, float | None] = field(default_factory=dict)
+    # Its key in the fills, if that is not its series.
+    fill: str = ""
+    # A stacked bar: each piece's key in the fills, its share and its mark. The first piece is `metric`.
+    pieces: Sequence[tuple[str, Metric, Any]] = ()
+    detail: str = ""
+
+
+def bar_charts(
+    title: str,
+    note: str,
+    bars: Sequence[Bar],
+    footnotes: Sequence[str],
+    scale: Scale = SHARE,
+    fills: Mapping[str, Fill] = SETTING_FILLS,
+    rule: tuple[str, float] | None = None,
+) -> Iterator[Chart]:
+    """As many charts as the measured panels need, which may be none. `rule` is a named line."""
+    bars = [bar for bar in bars if bar.metric.value is not None]
+    panels = list(dict.fromkeys(bar.panel for bar in bars))
+    for first in range(0, len(panels), _PANELS_ACROSS):
+        shown = [bar for bar in bars if bar.panel in panels[first : first + _PANELS_ACROSS]]
+        drawing = _Drawing(shown, scale, fills, rule)
+        yield Chart(title + " (continued)" * bool(first), note, drawing.figure(footnotes), drawing.marks)
+
+
+class _Drawing:
+    def __init__(
+        self, bars: Sequence[Bar], scale: Scale, fills: Mapping[str, Fill], rule: tuple[str, float] | None
+    ) -> None:
+        self.bars, self.scale, self.fills, self.rule = bars, scale, fills, rule
+        self.rows = {row: place for place, row in enumerate(dict.fromkeys(bar.row for bar in bars))}
+        present = dict.fromkeys(bar.series for bar in bars)
+        self.series = [name for name in (*SETTING_FILLS, *present) if name in present]
+        self.series = list(dict.fromkeys(self.series))
+        self.step = 0.8 / len(self.series)
+        self.ticks = self._ticks()
+        self.marks: list[Any] = []
+
+    def figure(self, footnotes: Sequence[str]) -> fig.Figure:
+        panels = words.grouped(self.bars, lambda bar: bar.panel)
+        rows, left, lines = fig.row_axis(list(self.rows))
+        layout: dict[str, Any] = {"yaxis": rows, "annotations": [], "shapes": []}
+        room = (fig.WIDTH - left) / len(panels)
+        low, high = self.ticks[0], self.ticks[-1]
+        reach = (high - low) / (1 - _NUMBERS_WIDTH / room)
+        traces, title_lines = [], 0
+        for index, (panel, bars) in enumerate(panels.items()):
+            suffix = str(index + 1) if index else ""
+            ticks = self.ticks[:: 2 if room < 330 and len(self.ticks) > 3 else 1]
+            layout[f"xaxis{suffix}"] = fig.axis(
+                domain=[index / len(panels), (index + 1) / len(panels) - 0.008],
+                range=[low - reach * 0.012, low + reach],
+                tickvals=ticks,
+                ticktext=[fig.literal(self.scale.form(tick)) for tick in ticks],
+                tickangle=0,
+                zeroline=low < 0,
+                zerolinecolor=INK,
+                anchor="y",
+            )
+            heading = fig.wrapped(panel, int(room / 7.2), 3)
+            title_lines = max(title_lines, len(heading))
+            placing = {"xanchor": "left", "yanchor": "bottom", "align": "left", "font": {"size": 13}}
+            if heading:
+                layout["annotations"].append(
+                    fig.caption(f"<b>{fig.label(heading)}</b>", index / len(panels), 1, **placing)
+                )
+            traces += [trace | {"xaxis": f"x{suffix}"} for trace in self._panel(bars)]
+        row_height = max(_BAR_HEIGHT * len(self.series) / 0.8, fig.LINE_HEIGHT * lines + 8, 26)
+        margin = {"l": left, "t": 17 * title_lines + 2, "b": 28}
+        return fig.assemble(
+            [*traces, *self._legend()], layout, row_height * len(self.rows), margin, footnotes
+        )
+
+    def _panel(self, bars: Sequence[Bar]) -> Iterator[dict[str, Any]]:
+        low, high = self.ticks[0], self.ticks[-1]
+        whole = [bar for bar in bars if not bar.pieces]
+        # The track takes the click, since a bar of 0 has nothing to click on.
+        tracks = [(bar, low, high - low, bar.mark, self._hover(bar, "", bar.metric)) for bar in whole]
+        yield self._boxes(tracks, {"color": fig.TRACK, "line": {"width": 0}})
+        boxes: dict[str, list[Any]] = {}
+        for bar in bars:
+            start = 0.0
+            for name, metric, mark in bar.pieces or [(bar.fill or bar.series, bar.metric, bar.mark)]:
+                if metric.value:
+                    text = self._hover(bar, name if bar.pieces else "", metric)
+                    boxes.setdefault(name, []).append((bar, start, metric.value, mark, text))
+                    start += metric.value
+        for name, filled in boxes.items():
+            for series, own in words.grouped(filled, lambda box: box[0].series).items():
+                hatched = SETTING_FILLS.get(series, Fill()).pattern
+                yield self._boxes(
+                    own, Fill(self.fills[name].colour, self.fills[name].pattern or hatched).marker
+                )
+        places, metrics = [self._place(bar) for bar in bars], [bar.metric.to_json() for bar in bars]
+        inert = {"type": "scatter", "hoverinfo": "skip", "cliponaxis": False, "unselected": fig.UNDIMMED}
+        yield inert | {
+            "mode": "markers", "x": [each["value"] for each in metrics], "y": places,
+            "marker": {"color": fig.CLEAR},
+            "error_x": {
+                "array": [each["high"] - each["value"] for each in metrics],
+                "arrayminus": [each["value"] - each["low"] for each in metrics],
+                "color": INK, "thickness": 1.2, "width": 2.5,
+            },
+        }  # fmt: skip
+        yield inert | {
+            "mode": "text", "x": [high] * len(bars), "y": places, "textposition": "middle right",
+            "textfont": {"size": 11, "color": INK}, "unselected": {"textfont": {"color": INK}},
+            "text": [
+                f"  <b>{fig.literal(self.scale.form(each['value']))}</b> n={each['n']:,}" for each in metrics
+            ],
+        }  # fmt: skip
+        for name, marker in _REFERENCES.items():
+            if known := [bar for bar in bars if bar.references.get(name) is not None]:
+                at = {"x": [bar.references[name] for bar in known], "y": [self._place(bar) for bar in known]}
+                yield inert | at | {"mode": "markers", "marker": marker}
+        if self.rule:
+            yield inert | self._rule() | {"x": [self.rule[1]] * 2, "y": [-0.5, len(self.rows) - 0.5]}
+
+    def _boxes(
+        self, boxes: Sequence[tuple[Bar, float, float, Any, str]], marker: dict[str, Any]
+    ) -> dict[str, Any]:
+        first = len(self.marks)
+        self.marks += [box[3] for box in boxes]
+        return {
+            "type": "bar", "orientation": "h", "width": self.step * 0.82, "marker": marker,
+            "y": [self._place(box[0]) for box in boxes], "base": [box[1] for box in boxes],
+            "x": [box[2] for box in boxes], "customdata": list(range(first, len(self.marks))),
+            "hovertext": [box[4] for box in boxes], "hoverinfo": "text", "unselected": fig.UNDIMMED,
+        }  # fmt: skip
+
+    def _legend(self) -> Iterator[dict[str, Any]]:
+        entry = {"x": [None], "y": [None], "showlegend": True, "hoverinfo": "skip"}
+        used = {piece[0] for bar in self.bars for piece in bar.pieces} or {
+            bar.fill or bar.series for bar in self.bars
+        }
+        fills = {name: fill for name, fill in self.fills.items() if name and name in used}
+        if any(bar.pieces for bar in self.bars):
+            fills |= {name: SETTING_FILLS[name]._replace(colour=INK) for name in self.series}
+        for name, fill in fills.items():
+            yield entry | {
+                "type": "bar",
+                "orientation": "h",
+                "name": fig.literal(name),
+                "marker": fill.marker,
+            }
+        for name, marker in _REFERENCES.items():
+            if any(bar.references.get(name) is not None for bar in self.bars):
+                yield entry | {"type": "scatter", "mode": "markers", "name": name, "marker": marker}
+        if self.rule:
+            yield entry | self._rule() | {"type": "scatter", "name": self.rule[0]}
+
+    def _rule(self) -> dict[str, Any]:
+        return {"mode": "lines", "line": {"color": INK, "width": 1, "dash": "dot"}}
+
+    def _place(self, bar: Bar) -> float:
+        return round(self.rows[bar.row] - 0.4 + self.step * (self.series.index(bar.series) + 0.5), 4)
+
+    def _hover(self, bar: Bar, piece: str, metric: Metric) -> str:
+        form = self.scale.form
+        references = [f"{name}: {form(value)}" for name, value in bar.references.items() if value is not None]
+        value = f"{piece} {words.estimate(metric, form)}".strip()
+        return fig.hover(bar.row, words.joined(bar.panel, bar.series), value, *references, bar.detail)
+
+    def _ticks(self) -> list[float]:
+        """Round values that span the intervals."""
+        if self.scale.ends:
+            low, high = self.scale.ends
+            return [low + (high - low) * quarter / 4 for quarter in range(5)]
+        ends = [end for bar in self.bars for end in (bar.metric.low or 0, bar.metric.high or 0)]
+        reach = max(*map(abs, ends), self.rule[1] * 1.5 if self.rule else 0)
+        top = next((step for step in (0.02, 0.04, 0.06, 0.1, 0.2, 0.4, 0.6, 0.8, 1) if step >= reach), 2)
+        low = -top if min(ends) < 0 else 0
+        return [low + (top - low) * quarter / 4 for quarter in range(5)]

@@ -1,0 +1,91 @@
+"""A grid of verdicts, each with its symbol, value and interval."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tugtest.report.blocks import Chart
+from tugtest.report.charts import figure as fig
+from tugtest.report.palette import INK, Look
+
+_ROW_HEIGHT = 38
+_LEAST_COLUMNS = 4
+
+
+class Tile(NamedTuple):
+    row: str
+    column: str
+    # Its key in the looks.
+    look: str
+    text: str
+    detail: str
+    hover: str
+    mark: Any
+
+
+def grid_chart(
+    title: str, note: str, tiles: Sequence[Tile], looks: Mapping[str, Look], footnotes: Sequence[str]
+) -> Chart:
+    rows, columns = (
+        list(dict.fromkeys(names)) for names in zip(*((each.row, each.column) for each in tiles), strict=True)
+    )
+    row_axis, left, lines = fig.row_axis(rows)
+    across = max(len(columns), _LEAST_COLUMNS)
+    headings = [fig.wrapped(name, max(8, int((fig.WIDTH - left) / across / 6))) for name in columns]
+    traces, marks = [], []
+    for name, look in looks.items():
+        own = [tile for tile in tiles if tile.look == name]
+        if not own:
+            continue
+        places, xs = [rows.index(tile.row) for tile in own], [columns.index(tile.column) for tile in own]
+        tint = {"color": fig.faded(look.colour, 0.42 if look.symbol == "✕" else 0.2), "line": {"width": 0}}
+        traces.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "y": places,
+                "base": [x - 0.48 for x in xs],
+                "x": [0.96] * len(own),
+                "width": 0.92,
+                "marker": tint,
+                "name": f"{look.symbol} {name}",
+                "showlegend": True,
+                "customdata": list(range(len(marks), len(marks) + len(own))),
+                "unselected": fig.UNDIMMED,
+                "hovertext": [fig.hover(tile.hover) for tile in own],
+                "hoverinfo": "text",
+            }
+        )
+        texts = [
+            f"<b>{look.symbol} {fig.literal(tile.text)}</b><br>"
+            f'<span style="font-size:10px">{fig.literal(tile.detail)}</span>'
+            for tile in own
+        ]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "text",
+                "x": xs,
+                "y": places,
+                "text": texts,
+                "hoverinfo": "skip",
+                "textfont": {"size": 12, "color": INK},
+                "unselected": {"textfont": {"color": INK}},
+            }
+        )
+        marks += [tile.mark for tile in own]
+    column_axis = fig.axis(
+        range=[-0.5, across - 0.5],
+        side="top",
+        tickvals=list(range(len(columns))),
+        ticktext=[fig.label(each) for each in headings],
+        tickangle=0,
+        showgrid=False,
+    )
+    margin = {"l": left, "t": fig.LINE_HEIGHT * max(map(len, headings)) + 4, "b": 8}
+    height = max(_ROW_HEIGHT, fig.LINE_HEIGHT * lines + 6) * len(rows)
+    return Chart(
+        title,
+        note,
+        fig.assemble(traces, {"xaxis": column_axis, "yaxis": row_axis}, height, margin, footnotes),
+        marks,
+    )

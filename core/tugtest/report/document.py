@@ -1,0 +1,151 @@
+"""The report: one HTML file that holds all it needs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, StrictUndefined
+
+from tugtest._version import __version__
+from tugtest.contract.findings import NO_CERTIFICATE
+from tugtest.contract.verdicts import PAIRS_TO_HOLD
+from tugtest.errors import InputError
+from tugtest.mediation.metrics import METRICS
+from tugtest.report import markup, words
+from tugtest.report.audit import findings as audit_findings
+from tugtest.report.audit import sections as audit_sections
+from tugtest.report.audit.memo import memo, most_telling
+from tugtest.report.audit.study import Study as AuditStudy
+from tugtest.report.blocks import Block, Chart, Listing, Note, Section, Table
+from tugtest.report.charts.figure import config
+from tugtest.report.mediation import findings as mediation_findings
+from tugtest.report.mediation import sections as mediation_sections
+from tugtest.report.mediation.examples import worst
+from tugtest.report.mediation.listing import hit_html
+from tugtest.report.mediation.study import Study as MediationStudy
+from tugtest.report.naming import without_references
+from tugtest.report.notices import notices
+from tugtest.report.repeat import provenance_tables, recipes
+from tugtest.runs.records import Part
+
+_ASSETS = Path(__file__).parent / "assets"
+_MOST_MEMOS = 8
+_WORST_EXAMPLES = 4
+
+
+class Chapter(NamedTuple):
+    title: str
+    blocks: Sequence[Block]
+
+
+def report_html(parts: Sequence[Part]) -> str:
+    mediation, audit = _studies(parts)
+    both = bool(mediation.samples and audit.audits)
+    chapters: list[Chapter] = []
+    for name, own in (("Mediation", _mediation(mediation)), ("Audit", _audit(audit))):
+        chapters += [
+            each._replace(title=f"{name}: {each.title}") if both else each for each in own if each.blocks
+        ]
+    figures: list[dict[str, Any]] = []
+
+    def shown(block: Block) -> str:
+        if not isinstance(block, Chart):
+            return markup.block_html(block)
+        figures.append({**block.figure, "config": config(block.title)})
+        size = f'style="height:{block.figure["layout"]["height"]}px"'
+        return (
+            f'<figure>{markup.heading_html(block.title, block.note)}<div class="plot" {size}></div></figure>'
+        )
+
+    used = [*mediation.parts, *audit.parts]
+    questions = ["Does the answer follow the structure?"] * bool(mediation.samples)
+    questions += ["Does the score keep the graph's promises?"] * bool(audit.audits)
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return environment.from_string(_asset("report.html")).render(
+        title=" ".join(questions),
+        kind="Audit findings memo" if not mediation.samples else "Report",
+        about=words.joined(
+            words.some((model.label for model in (*mediation.models, *audit.models)), 4),
+            words.some((*mediation.subjects, *audit.subjects), 4),
+        ),
+        made=f"Tugtest {__version__}, {datetime.now(UTC):%Y-%m-%d}",
+        notices=notices(parts, examples=mediation.repeated, cells=audit.repeated),
+        chapters=[(chapter.title, "\n".join(map(shown, chapter.blocks))) for chapter in chapters],
+        figures=figures,
+        metrics=METRICS if mediation.samples else {},
+        audited=bool(audit.audits),
+        no_certificate=NO_CERTIFICATE,
+        pairs_to_hold=PAIRS_TO_HOLD,
+        provenance="".join(map(markup.block_html, provenance_tables(used))),
+        recipes=recipes(used),
+        style=_asset("blocks.css") + _asset("report.css"),
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
+    )
+
+
+def tables_latex(parts: Sequence[Part]) -> str:
+    mediation, audit = _studies(parts)
+    chosen = [(mediation_sections.SECTIONS, mediation), (audit_sections.SECTIONS, audit)]
+    chapters = [_in_full(section, study) for sections, study in chosen if study.parts for section in sections]
+    return "\n".join(
+        markup.table_latex(block) for each in chapters for block in each.blocks if isinstance(block, Table)
+    )
+
+
+def _studies(parts: Sequence[Part]) -> tuple[MediationStudy, AuditStudy]:
+    mediation, audit = MediationStudy.of(parts), AuditStudy.of(parts)
+    if not mediation.samples and not audit.audits:
+        raise InputError("There is nothing to report: no example of these runs has finished.")
+    return mediation, audit
+
+
+def _mediation(study: MediationStudy) -> Iterator[Chapter]:
+    if not study.samples:
+        return
+    yield Chapter("Findings", [mediation_findings.findings(study)])
+    yield from (_in_full(section, study) for section in mediation_sections.SECTIONS)
+    note = "Small edits that were not followed, from the examples that followed fewest."
+    listings = [
+        Listing(condition.label, note, [hit_html(hit) for hit in hits])
+        for condition, own in study.by_condition().items()
+        if (hits := worst(without_references(own), _WORST_EXAMPLES))
+    ]
+    yield Chapter("Worst examples", listings or [Note("No small edit was ignored or strayed from.")])
+
+
+def _audit(study: AuditStudy) -> Iterator[Chapter]:
+    if not study.audits:
+        return
+    several = len(study.audits) > 1
+    opening: list[Block] = [audit_findings.findings(study)]
+    chosen = most_telling(study.audits, _MOST_MEMOS)
+    if len(chosen) < len(study.audits):
+        opening.append(
+            Note(
+                f"Memos follow for the {len(chosen)} worst of {len(study.audits)} cells. The figures "
+                "after them cover all."
+            )
+        )
+    yield Chapter("Findings", opening)
+    for audit in chosen:
+        yield Chapter(f"Memo: {audit.label}" if several else "Evidence", list(memo(audit, with_card=several)))
+    for section in audit_sections.SECTIONS:
+        if section is not audit_sections.ONE_AUDIT and (
+            several or section not in audit_sections.ACROSS_CELLS
+        ):
+            yield _in_full(section, study)
+
+
+def _in_full(section: Section[Any], study: Any) -> Chapter:
+    """A page says where it has nothing to draw. A report leaves that out."""
+    choices = section.choices(study)
+    defaults = {name: values[0] for name, values in choices.items()}
+    picks = [defaults | {section.in_full: value} for value in choices.get(section.in_full, [""])]
+    blocks: Iterable[Block] = (block for each in picks for block in section.blocks(study, each))
+    return Chapter(section.title, [block for block in blocks if not isinstance(block, Note)])
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text(encoding="utf-8")

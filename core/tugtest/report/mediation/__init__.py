@@ -1,0 +1,1 @@
+"""Private: the findings and figures of the mediation protocol."""

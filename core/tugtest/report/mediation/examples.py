@@ -1,0 +1,130 @@
+"""From a mark on a chart to the stored rows behind it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tugtest.mediation.columns import OUTCOMES
+from tugtest.mediation.place import Place, place_of_row
+from tugtest.mediation.protocol import Row
+from tugtest.report import palette
+from tugtest.report.mediation.study import KIND_OF, Sample
+from tugtest.tasks.answers import Answer, show_number
+from tugtest.tasks.claim import VERDICT
+
+LOOKS = palette.OUTCOMES | {
+    "missed": palette.OUTCOMES["ignored"]._replace(meaning="it does not count towards the score"),
+    "met": palette.OUTCOMES["followed"]._replace(meaning="it counts towards the score"),
+    "read": palette.OUTCOMES["followed"]._replace(meaning="the structure and the answer could be read"),
+}
+_WORST_FIRST = (
+    "ignored",
+    "moved",
+    "missed",
+    "strayed",
+    "unreadable",
+    "too long",
+    "followed",
+    "held",
+    "met",
+    "read",
+)
+
+Narrowing = Callable[[Sample, np.ndarray], np.ndarray]
+
+
+class Hit(NamedTuple):
+    sample: Sample
+    outcome: str
+    start: Row
+    row: Row
+    place: Place
+
+    def show(self, answer: Answer | None) -> str:
+        if isinstance(answer, bool):
+            return VERDICT.show(answer) if self.sample.condition.task == "claim" else str(answer)
+        return "–" if answer is None else answer if isinstance(answer, str) else show_number(answer)
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """The three answers that tell what happened."""
+        if self.row["kind"] == "start":
+            keys = {"its structure gives": "implied", "reference": "reference", "it said": "answer"}
+        else:
+            keys = {"before": "before", "required": "required", "now": "answer"}
+        return {words: self.show(self.row[key]) for words, key in keys.items()}
+
+
+@dataclass(frozen=True)
+class Selection:
+    title: str
+    samples: Sequence[Sample]
+    # The metric whose rows these are.
+    key: str
+    # Which of a sample's lines of that kind to keep.
+    where: Narrowing | None = None
+
+    def outcomes(self) -> dict[str, list[tuple[Sample, np.ndarray]]]:
+        """The lines by how they ended, the worst first."""
+        found: dict[str, list[tuple[Sample, np.ndarray]]] = {outcome: [] for outcome in _WORST_FIRST}
+        for sample in self.samples:
+            lines = sample.of_kind(KIND_OF.get(self.key, "start"))
+            if self.where:
+                lines = lines[self.where(sample, lines)]
+            for outcome, own in self._sorted(sample, lines):
+                if len(own):
+                    found[outcome].append((sample, own))
+        return {outcome: groups for outcome, groups in found.items() if groups}
+
+    def _sorted(self, sample: Sample, lines: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+        if self.key in (*KIND_OF, "unreadable"):
+            yield from ((name, lines[lines["outcome"] == code]) for code, name in enumerate(OUTCOMES))
+            return
+        for outcome, wanted in (
+            ("missed", sample.scores[self.key] < 1),
+            ("met", sample.scores[self.key] == 1),
+        ):
+            yield outcome, lines[np.isin(lines["position"], sample.scores["position"][wanted])]
+
+
+def hits(outcome: str, groups: Sequence[tuple[Sample, np.ndarray]], first: int, count: int) -> Iterator[Hit]:
+    """Some of these lines with their rows, taking from the samples in turn. Only their examples are read."""
+    ranks = np.concatenate([np.arange(len(lines)) for _, lines in groups])
+    owners = np.repeat(np.arange(len(groups)), [len(lines) for _, lines in groups])
+    for index in np.argsort(ranks, kind="stable")[first : first + count]:
+        sample, lines = groups[owners[index]]
+        if hit := _hit(sample, outcome, lines[ranks[index]]):
+            yield hit
+
+
+def worst(samples: Sequence[Sample], count: int) -> list[Hit]:
+    """Small edits that were not followed, one an example, from the examples that followed fewest."""
+    failed = [OUTCOMES.index("ignored"), OUTCOMES.index("strayed")]
+    ranked = []
+    for turn, sample in enumerate(samples):
+        lines = sample.of_kind("local")
+        lines = lines[np.isin(lines["outcome"], failed)]
+        lines = lines[np.argsort(-np.abs(lines["required"] - lines["answer"]), kind="stable")]
+        lines = lines[np.sort(np.unique(lines["position"], return_index=True)[1])]
+        scores = sample.scores[np.searchsorted(sample.scores["position"], lines["position"])]
+        # An answer that agreed with its structure and then would not move is the clearest case.
+        for rank, index in enumerate(np.lexsort((-scores["consistency"], scores["lec"]))[:count]):
+            ranked.append((scores["lec"][index], -scores["consistency"][index], rank, turn, lines[index]))
+    chosen: dict[int, Hit | None] = {}
+    for *_, turn, line in sorted(ranked, key=lambda entry: entry[:4]):
+        if len(chosen) < count and line["position"] not in chosen:
+            chosen[line["position"]] = _hit(samples[turn], OUTCOMES[line["outcome"]], line)
+    return [hit for hit in chosen.values() if hit]
+
+
+def _hit(sample: Sample, outcome: str, line: np.void) -> Hit | None:
+    """None if the run has been deleted since it was drawn."""
+    position = int(line["position"])
+    part = sample.part_of(position)
+    rows = [row for row in part.unit_rows(str(position)) or () if row["setting"] == sample.setting]
+    if not rows:
+        return None
+    row = rows[line["index"]]
+    return Hit(sample, outcome, rows[0], row, place_of_row(part.run, part.position, rows[0], row))

@@ -1,0 +1,151 @@
+"""What the rows say, in plain sentences: a card for each data set."""
+
+from collections.abc import Iterator, Sequence
+
+from tugtest.mediation.columns import OUTCOMES
+from tugtest.report import words
+from tugtest.report.blocks import Card, Cards
+from tugtest.report.mediation.estimates import (
+    averaged,
+    averaged_constant,
+    column,
+    mean_of_differences,
+    minus,
+)
+from tugtest.report.mediation.study import Condition, Sample, Study
+from tugtest.report.naming import without_references
+from tugtest.report.published import LEAST_EXAMPLES
+
+# A share of edits from here up counts as being able to follow them.
+ABLE = 0.7
+FOLLOWS, WONT, CANT = "follows its structure", "can, but the text wins", "can't work the structure out"
+LIKE_CONSTANT, NO_CONTROL = "does no better than a constant answer", "doesn't follow; no control says why"
+UNCLEAR = "too few examples to tell"
+RULE = (
+    f"Follows: strict LEC is surely over {ABLE:.0%}. Can, but the text wins: with the text withheld it "
+    "follows "
+    f"{ABLE:.0%} or more, surely more than with the text, and more than a constant answer would. Can't: with "
+    f"the text withheld it is surely under {ABLE:.0%}. Surely means by the 95% interval, on {LEAST_EXAMPLES} "
+    "or more examples."
+)
+
+
+def diagnosis(sample: Sample) -> str:
+    strict, alone, lec = (sample.metric(key).to_json() for key in ("strict_lec", "structure_only", "lec"))
+    if strict["n"] < LEAST_EXAMPLES:
+        return UNCLEAR
+    if strict["low"] > ABLE:
+        return FOLLOWS
+    if alone["n"] and alone["high"] < ABLE:
+        return CANT
+    if alone["n"] and alone["value"] >= ABLE and alone["value"] > (sample.constant("structure_only") or 0):
+        gain = mean_of_differences([minus(column(sample, "structure_only"), column(sample, "lec"))])
+        return WONT if (gain.low or 0) > 0 else UNCLEAR
+    if strict["high"] >= ABLE:
+        return UNCLEAR
+    key, best = ("structure_only", alone) if alone["n"] else ("lec", lec)
+    if best["value"] >= ABLE and best["value"] <= (sample.constant(key) or 0):
+        return LIKE_CONSTANT
+    return UNCLEAR if alone["n"] else NO_CONTROL
+
+
+def main_setting(samples: Sequence[Sample]) -> list[Sample]:
+    """Gold, where every model starts from the same structures; failing that, predicted."""
+    return [sample for sample in samples if sample.setting == "gold"] or list(samples)
+
+
+def findings(study: Study) -> Cards:
+    return Cards(
+        [_card(condition, without_references(own)) for condition, own in study.by_condition().items()]
+    )
+
+
+def _card(condition: Condition, samples: Sequence[Sample]) -> Card:
+    main = main_setting(samples)
+    who = main[0].model.label
+    if len(main) > 1:
+        who = f"mean of {len(main)} {'reference ' * main[0].model.reference}models"
+    sentences = [
+        *_following(condition, main),
+        *_diagnoses(main),
+        *_by_code(condition, [sample for sample in samples if sample.setting == "predicted"]),
+        *_unread(samples),
+    ]
+    return Card(condition.label, words.joined(who, f"{main[0].setting} setting"), sentences)
+
+
+def _following(condition: Condition, samples: Sequence[Sample]) -> Iterator[tuple[str, str]]:
+    noun = condition.answer_noun
+    lec, gec, hsvt = (averaged(samples, key) for key in ("lec", "gec", "hsvt"))
+    if lec.value is None:
+        yield "Follows", f"No edit of the {condition.structure_noun} could be asked."
+        return
+    text = f"The {noun} follows {words.estimate(lec, unit=' of small edits')}"
+    text += "." if gec.value is None else f" and {words.percent(gec.value)} of global breaks."
+    constant = averaged_constant(samples, "lec") or 0
+    text += f" A constant answer would follow {words.percent(constant)}."
+    scored = sorted(
+        (each.metric("lec").value or 0, each.model.label) for each in samples if each.metric("lec").n
+    )
+    if words.percent(scored[0][0]) != words.percent(scored[-1][0]):
+        text += f" Best: {scored[-1][1]}, at {words.percent(scored[-1][0])}."
+    yield "Follows", text
+    outcomes = [OUTCOMES[code] for sample in samples for code in sample.asked("local")["outcome"].tolist()]
+    ignored, strayed = (outcomes.count(name) for name in ("ignored", "strayed"))
+    text = f"It stayed put after {ignored:,} of {words.count(len(outcomes), 'small edit')}"
+    text += f", and went astray after {strayed:,}." if strayed else "."
+    if hsvt.value is not None and hsvt.value < 1:
+        text += f" It moves in {words.percent(1 - hsvt.value)} of examples when only the text changes."
+    yield "Doesn't", text
+
+
+def _diagnoses(samples: Sequence[Sample]) -> Iterator[tuple[str, str]]:
+    groups = sorted(words.grouped(samples, diagnosis).items(), key=lambda group: -len(group[1]))
+    sentences = []
+    for verdict, own in groups:
+        who = words.some((sample.model.label for sample in own), 2) if len(own) < 3 else f"{len(own)} models"
+        if len(groups) == 1:
+            who = f"all {len(own)} models" if len(own) > 2 else "both models" if len(own) == 2 else ""
+        alone = averaged(own, "structure_only").value if verdict in (CANT, WONT) else None
+        evidence = "" if alone is None else f" ({words.percent(alone)} with the text withheld)"
+        sentences.append(f"{verdict.capitalize()}{': ' * bool(who)}{who}{evidence}.")
+    yield "Can't or won't", " ".join(sentences)
+
+
+def _by_code(condition: Condition, predicted: Sequence[Sample]) -> Iterator[tuple[str, str]]:
+    gain = mean_of_differences(
+        minus(column(each, "accuracy_by_code"), column(each, "accuracy")) for each in predicted
+    )
+    if gain.value is None:
+        reason = (
+            f"code can't judge the {condition.structure_noun}, or no reference {condition.answer_noun} is "
+            "known"
+        )
+        yield "Let code decide", f"Not measured: {reason if predicted else 'it takes the predicted setting'}."
+        return
+    before, after = (
+        words.percent(averaged(predicted, key).value or 0) for key in ("accuracy", "accuracy_by_code")
+    )
+    clear = "" if (gain.low or 0) > 0 or (gain.high or 0) < 0 else ", no clear change"
+    yield (
+        "Let code decide",
+        (
+            f"Reading the {condition.answer_noun} off the model's own {condition.structure_noun} takes "
+            "accuracy from "
+            f"{before} to {after}: {words.estimate(gain, words.points, ' points')}{clear}."
+        ),
+    )
+
+
+def _unread(samples: Sequence[Sample]) -> Iterator[tuple[str, str]]:
+    starts = [OUTCOMES[code] for sample in samples for code in sample.of_kind("start")["outcome"].tolist()]
+    too_long = sum(int((sample.lines["outcome"] == OUTCOMES.index("too long")).sum()) for sample in samples)
+    sentences = []
+    if unreadable := starts.count("unreadable"):
+        sentences.append(
+            f"{unreadable:,} of {len(starts):,} first replies could not be read, and have no edits."
+        )
+    if too_long:
+        sentences.append(f"{words.count(too_long, 'prompt')} did not fit in the model.")
+    if sentences:
+        yield "Left out", " ".join(sentences)

@@ -1,0 +1,48 @@
+"""What a reader must know about the runs before trusting their figures."""
+
+from collections.abc import Sequence
+
+from tugtest.models.registry import kind_of
+from tugtest.report import words
+from tugtest.runs.records import Part
+
+
+def notices(parts: Sequence[Part], examples: int = 0, cells: int = 0) -> list[str]:
+    """`examples` and `cells` count those that several of the parts have."""
+    said = []
+    if recorded := [part for part in parts if part.recorded]:
+        which = (
+            "These are recorded runs"
+            if len(recorded) == len(parts)
+            else "Models marked “recorded” are from runs"
+        )
+        said.append(
+            f"{which} that come with Tugtest: real replies of small models to the project's own samples."
+        )
+    if any(kind_of(part.model) == "reference" for part in parts):
+        said.append(
+            "A reference model is code with planted behaviour. It is left out of means over real models."
+        )
+    for status, own in words.grouped(
+        (part for part in parts if part.status != "done"), lambda part: part.status == "failed"
+    ).items():
+        jobs = words.some(f"{part.title} with {part.model_label}" for part in own)
+        said.append(f"{'Failed' if status else 'Not finished'}, so missing or counted in part: {jobs}.")
+    if examples:
+        said.append(
+            f"{words.count(examples, 'result')} for an example that another chosen run has too: counted once."
+        )
+    if cells:
+        said.append(
+            f"{words.count(cells, 'audit')} set aside, since a chosen run has the same cell at that size "
+            "or larger."
+        )
+    unusable = {
+        part.title: sum(part.description.get("left_out", {}).values()) for part in parts if part.description
+    }
+    if left_out := [f"{count:,} of {title}" for title, count in unusable.items() if count]:
+        said.append(
+            f"Unusable examples, which no run asked: {words.some(left_out)}. “tugtest check” gives the "
+            "reasons."
+        )
+    return said

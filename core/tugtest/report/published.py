@@ -1,0 +1,100 @@
+"""The one rule by which a published finding is said to be found here, or not."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from tugtest.report import words
+from tugtest.report.blocks import Cell, Table
+from tugtest.report.palette import BLUE, GREY, VERMILION, Look
+from tugtest.stats import Metric
+
+FOUND, NOT_FOUND, TOO_FEW = "found here", "not found", "too few examples to tell"
+LEAST_EXAMPLES, LEAST_MODELS = 10, 5
+# A correlation that is surely weaker than this counts as no trend.
+_WEAK = 0.5
+_LOOKS = {
+    FOUND: Look("✓", BLUE, "the 95% interval lies on the published side"),
+    NOT_FOUND: Look("✕", VERMILION, "the 95% interval rules the published finding out"),
+    TOO_FEW: Look("?", GREY, "the 95% interval allows both"),
+}
+_RULE = (
+    "Found here: the whole 95% interval is on the published side, and for a difference it reaches the "
+    "published size. Not found: the interval rules that out. Too few examples to tell: it allows both, or "
+    f"rests on fewer than {LEAST_EXAMPLES} examples or, for a trend, {LEAST_MODELS} models. No trend: the "
+    f"correlation's interval lies within ±{_WEAK}. The papers used other models and data, so a finding that "
+    "is not found here is not refuted."
+)
+
+
+class Check(NamedTuple):
+    finding: str
+    status: str
+    evidence: str
+
+
+def above(metric: Metric, bound: float, size: float | None = None) -> str:
+    """Whether it is over `bound`, and could be as large as `size`."""
+    if metric.low is None or metric.high is None or metric.n < LEAST_EXAMPLES:
+        return TOO_FEW
+    if metric.high < (bound if size is None else size):
+        return NOT_FOUND
+    return FOUND if metric.low > bound else TOO_FEW
+
+
+def below(metric: Metric, bound: float) -> str:
+    return {FOUND: NOT_FOUND, NOT_FOUND: FOUND}.get(above(metric, bound), TOO_FEW)
+
+
+def within(metric: Metric, least: float, most: float) -> str:
+    return at_least([above(metric, least), below(metric, most)])
+
+
+def at_least(statuses: Sequence[str], share: float = 1.0) -> str:
+    """Whether it is found in this share of the cases."""
+    needed = math.ceil(share * len(statuses) - 1e-9)
+    if statuses and statuses.count(FOUND) >= needed:
+        return FOUND
+    return NOT_FOUND if len(statuses) - statuses.count(NOT_FOUND) < needed else TOO_FEW
+
+
+def by_group(
+    finding: str,
+    metrics: Mapping[str, Metric],
+    judge: Callable[[Metric], str],
+    form: words.Form,
+    share: float = 1.0,
+) -> Check:
+    """A finding that must hold for this share of the data sets or schemas that measure it."""
+    measured = {name: metric for name, metric in metrics.items() if metric.n}
+    evidence = "\n".join(f"{name}: {words.estimate(metric, form)}" for name, metric in measured.items())
+    status = at_least([judge(metric) for metric in measured.values()], share)
+    return Check(finding, status, evidence or "No chosen run measures this.")
+
+
+def no_trend(finding: str, pairs: Sequence[tuple[float, float]]) -> Check:
+    """From one pair of values for each model, with Fisher's interval."""
+    n = len(pairs)
+    if n < LEAST_MODELS:
+        return Check(finding, TOO_FEW, f"A trend takes {LEAST_MODELS} models, and there are values for {n}.")
+    values = np.array(pairs)
+    if np.ptp(values, axis=0).min() < 1e-12:
+        return Check(finding, TOO_FEW, "One of the two is the same for every model.")
+    r = float(np.corrcoef(values.T)[0, 1])
+    centre, half = math.atanh(min(max(r, -0.9999), 0.9999)), NormalDist().inv_cdf(0.975) / math.sqrt(n - 3)
+    low, high = math.tanh(centre - half), math.tanh(centre + half)
+    status = FOUND if low > -_WEAK and high < _WEAK else NOT_FOUND if low > 0 or high < 0 else TOO_FEW
+    return Check(
+        finding, status, f"Correlation over models: {words.estimate(Metric(r, low, high, n), words.decimal)}."
+    )
+
+
+def checks_table(about: str, checks: Sequence[Check], method: str) -> Table:
+    rows = [
+        [check.finding, Cell(check.status, look=_LOOKS[check.status]), check.evidence] for check in checks
+    ]
+    header = ["Published", "In these runs", "Evidence"]
+    return Table(words.joined("Published findings", about), f"{_RULE} {method}", header, rows)

@@ -1,0 +1,32 @@
+"""The Audit results page."""
+
+import streamlit as st
+
+from tugtest.report.audit.findings import findings
+from tugtest.report.audit.pairs import Selection, pair_html
+from tugtest.report.audit.sections import SECTIONS
+from tugtest.report.audit.study import Study
+from tugtest.report.markup import heading_html
+from tugtest.ui.results.listing import entry
+from tugtest.ui.results.page import Results
+
+_PAIRS = 12
+
+
+@st.dialog("Matched pairs", width="medium", position="right")
+def _pairs(selection: Selection) -> None:
+    hits = selection.worst(_PAIRS)
+    note = (
+        "The pairs furthest apart, from the tests with the largest shifts."
+        if hits
+        else "There is no usable pair."
+    )
+    st.html(heading_html(selection.title, note))
+    for hit in hits:
+        entry(pair_html(hit), "causal_graph", "Causal graph", hit.place.to_params())
+
+
+AUDIT = Results(
+    "audit", "Audit results", "Does the score keep the graph's promises?", "Schemas",
+    Study.of, findings, SECTIONS, _pairs,
+)  # fmt: skip

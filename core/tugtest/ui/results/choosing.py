@@ -1,0 +1,64 @@
+"""Which runs a results page shows."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from tugtest.errors import InputError
+from tugtest.runs.library import all_runs, any_run
+from tugtest.runs.records import Run
+from tugtest.runs.store import Store
+from tugtest.ui.text import message
+
+# A page opens on this many of the user's runs.
+_LATEST = 3
+
+
+def choose_runs(store: Store, protocol: str) -> list[Run]:
+    """Those in `?runs=ID,ID`, or last picked here; else the user's latest; else the recorded ones."""
+    runs = {run.id: run for run in all_runs(store) if any(part.protocol == protocol for part in run.parts)}
+    key, state = f"results:{protocol}:runs", st.session_state
+    linked = st.query_params.get("runs", "")
+    # A click can still carry the address from before the last pick.
+    if linked and linked != state.get(f"{key}:linked") and not state.pop(f"{key}:clicked", False):
+        state[f"{key}:picked"] = _linked(store, linked, runs)
+    picked = [each for each in state.get(f"{key}:picked", ()) if each in runs]
+    state[key] = picked or _latest(list(runs.values()))
+    state[f"{key}:linked"] = ",".join(picked)
+    state.pop(f"{key}:clicked", None)
+    if picked and linked != ",".join(picked):
+        st.query_params["runs"] = ",".join(picked)
+    elif linked and not picked:
+        del st.query_params["runs"]
+
+    def pick() -> None:
+        state[f"{key}:picked"], state[f"{key}:clicked"] = state[key], True
+
+    chosen = st.multiselect(
+        "Runs", list(runs), format_func=lambda each: _label(runs[each]), key=key, on_change=pick, wrap=False
+    )
+    return [runs[each] for each in chosen]
+
+
+def _linked(store: Store, linked: str, runs: dict[str, Run]) -> list[str]:
+    found = []
+    for wanted in filter(None, map(str.strip, linked.split(","))):
+        try:
+            run = any_run(store, wanted)
+        except InputError as error:
+            message(error, "warning")
+            continue
+        if run.id in runs:
+            found.append(run.id)
+        else:
+            message(f"Run {run.id} has nothing for this page.", "warning")
+    return list(dict.fromkeys(found))
+
+
+def _latest(runs: Sequence[Run]) -> list[str]:
+    own = [run.id for run in runs if not run.recorded and any(part.done_units for part in run.parts)]
+    return own[:_LATEST] or [run.id for run in runs if run.recorded]
+
+
+def _label(run: Run) -> str:
+    return f"{run.id}: {run.title}"

@@ -1,0 +1,40 @@
+"""The Mediation results page."""
+
+import streamlit as st
+
+from tugtest.report.markup import heading_html
+from tugtest.report.mediation.examples import LOOKS, Selection, hits
+from tugtest.report.mediation.findings import findings
+from tugtest.report.mediation.listing import hit_html
+from tugtest.report.mediation.sections import SECTIONS
+from tugtest.report.mediation.study import Study
+from tugtest.ui.results.listing import PAGE_SIZE, entry, first_shown
+from tugtest.ui.results.page import Results
+from tugtest.ui.text import plain
+
+
+@st.dialog("Examples", width="medium", position="right")
+def _examples(selection: Selection) -> None:
+    groups = selection.outcomes()
+    st.html(heading_html(selection.title, "" if groups else "There are none."))
+    if not groups:
+        return
+    totals = {outcome: sum(len(lines) for _, lines in own) for outcome, own in groups.items()}
+    outcome = st.pills(
+        "Outcome",
+        list(groups),
+        default=next(iter(groups)),
+        required=True,
+        format_func=lambda name: f"{LOOKS[name].symbol} {name}: {totals[name]:,}",
+        label_visibility="collapsed",
+    )
+    first = first_shown(totals[outcome], f"{selection.title}:{outcome}")
+    for hit in hits(outcome, groups[outcome], first, PAGE_SIZE):
+        task = hit.sample.condition.task
+        entry(hit_html(hit), task, plain(task.capitalize()), hit.place.to_params())
+
+
+MEDIATION = Results(
+    "mediation", "Mediation results", "Does the answer follow the structure?", "Data sets",
+    Study.of, findings, SECTIONS, _examples,
+)  # fmt: skip
