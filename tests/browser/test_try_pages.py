@@ -65,7 +65,7 @@ def test_a_flip_shows_the_answer_that_a_batch_gave_in_another_store(small_dashbo
 
 
 def test_five_quick_clicks_end_on_the_last_ones_answer_with_no_stale_work(launch, page, tmp_path):
-    """The model stays on a request until it is let go, so every click but the first and last must be dropped."""
+    """The model is held up while the clicks are made, so the ones that were replaced must be dropped."""
     model = tmp_path / "held.py"
     model.write_text(
         "import pathlib, time\n"
@@ -75,8 +75,9 @@ def test_five_quick_clicks_end_on_the_last_ones_answer_with_no_stale_work(launch
         "    while (FOLDER / 'hold').exists():\n"
         "        time.sleep(0.02)\n"
         "    reply = planted_graders.adds_up(**request)\n"
+        "    lines = planted_graders.LINE.findall(request['prefill'])\n"
         "    with (FOLDER / 'answered').open('a') as log:\n"
-        "        log.write(''.join(line[2][0] for line in planted_graders.LINE.findall(request['prefill'])) + ' ')\n"
+        "        log.write(''.join(line[2][0] for line in lines) + ' ')\n"
         "    return reply\n"
     )
     (tmp_path / "planted_graders.py").symlink_to(grader("")[len("python:") : -1])
