@@ -40,6 +40,9 @@ class Card(NamedTuple):
     # Each with a few words that lead into it, or none.
     sentences: Sequence[tuple[str, str]]
     badge: Cell | None = None
+    # The main figure and what it is of, over a bar of counts by outcome.
+    figure: tuple[str, str] | None = None
+    counts: Sequence[tuple[str, Look, int]] = ()
 
 
 @dataclass(frozen=True)

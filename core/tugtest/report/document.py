@@ -124,18 +124,21 @@ def _audit(study: AuditStudy) -> Iterator[Chapter]:
     if len(chosen) < len(study.audits):
         opening.append(
             Note(
-                f"Memos follow for the {len(chosen)} worst of {len(study.audits)} cells. The figures "
-                "after them cover all."
+                f"The figures cover all {len(study.audits)} cells, and the memos {len(chosen)} of the worst."
             )
         )
     yield Chapter("Findings", opening)
-    for audit in chosen:
-        yield Chapter(f"Memo: {audit.label}" if several else "Evidence", list(memo(audit, with_card=several)))
+    if not several:
+        yield Chapter("Evidence", list(memo(chosen[0], with_card=False)))
     for section in audit_sections.SECTIONS:
         if section is not audit_sections.ONE_AUDIT and (
             several or section not in audit_sections.ACROSS_CELLS
         ):
             yield _in_full(section, study)
+    for number, audit in enumerate(chosen if several else (), 1):
+        yield Chapter(
+            f"Memo {number}: {audit.model.label}, {audit.setup.schema}", list(memo(audit, with_card=True))
+        )
 
 
 def _in_full(section: Section[Any], study: Any) -> Chapter:

@@ -1,7 +1,7 @@
 """Tables and cards as HTML, for pages and reports alike, and tables as LaTeX."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 
@@ -86,7 +86,20 @@ def _card_html(card: Card) -> str:
     )
     badge = _cell_html(card.badge) if card.badge else ""
     heading = f"<h3>{escape(card.title)} {badge}</h3><small>{escape(card.subtitle)}</small>"
-    return f'<div class="tr-card">{heading}{sentences}</div>'
+    if card.figure:
+        heading += f'<div class="tr-figure"><b>{escape(card.figure[0])}</b> {escape(card.figure[1])}</div>'
+    return f'<div class="tr-card">{heading}{_counts_html(card.counts)}{sentences}</div>'
+
+
+def _counts_html(counts: Sequence[tuple[str, Look, int]]) -> str:
+    tones = [
+        (f"--tone:{look.colour};flex-grow:{n}", f"{look.symbol} {n:,} {name}")
+        for name, look, n in counts
+        if n
+    ]
+    bar = "".join(f'<i style="{style}"></i>' for style, _ in tones)
+    key = "".join(f'<span style="{style}">{escape(text)}</span>' for style, text in tones)
+    return f'<div class="tr-counts">{bar}</div><div class="tr-key">{key}</div>' if tones else ""
 
 
 def _cell_html(cell: Cell | str) -> str:

@@ -28,7 +28,7 @@ VERDICTS = {
     "violated": Look("✕", VERMILION, "the score moves by more than the tolerance"),
     "holds": Look("✓", BLUE, "the score stays within the tolerance"),
     "inconclusive": Look("?", ORANGE, "it takes more pairs to tell"),
-    "not promised": Look("–", GREY, "the graph lets this field matter"),
+    "not promised": Look("○", GREY, "the graph lets this field matter"),
     "untested": Look("∅", GREY, "there is no usable pair"),
 }
 

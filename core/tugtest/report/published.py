@@ -14,8 +14,8 @@ from tugtest.stats import Metric
 
 FOUND, NOT_FOUND, TOO_FEW = "found here", "not found", "too few examples to tell"
 LEAST_EXAMPLES, LEAST_MODELS = 10, 5
-# A correlation that is surely weaker than this counts as no trend.
-_WEAK = 0.5
+# A correlation that is surely weaker than this explains under half of the variance.
+_WEAK = 0.7
 _LOOKS = {
     FOUND: Look("✓", BLUE, "the 95% interval lies on the published side"),
     NOT_FOUND: Look("✕", VERMILION, "the 95% interval rules the published finding out"),
@@ -25,7 +25,8 @@ _RULE = (
     "Found here: the whole 95% interval is on the published side, and for a difference it reaches the "
     "published size. Not found: the interval rules that out. Too few examples to tell: it allows both, or "
     f"rests on fewer than {LEAST_EXAMPLES} examples or, for a trend, {LEAST_MODELS} models. No trend: the "
-    f"correlation's interval lies within ±{_WEAK}. The papers used other models and data, so a finding that "
+    f"correlation's interval holds 0 and lies within ±{_WEAK}. The papers used other models and data, so "
+    "a finding that "
     "is not found here is not refuted."
 )
 
@@ -75,21 +76,35 @@ def by_group(
     return Check(finding, status, evidence or "No chosen run measures this.")
 
 
-def no_trend(finding: str, pairs: Sequence[tuple[float, float]]) -> Check:
-    """From one pair of values for each model, with Fisher's interval."""
-    n = len(pairs)
-    if n < LEAST_MODELS:
-        return Check(finding, TOO_FEW, f"A trend takes {LEAST_MODELS} models, and there are values for {n}.")
-    values = np.array(pairs)
-    if np.ptp(values, axis=0).min() < 1e-12:
-        return Check(finding, TOO_FEW, "One of the two is the same for every model.")
-    r = float(np.corrcoef(values.T)[0, 1])
-    centre, half = math.atanh(min(max(r, -0.9999), 0.9999)), NormalDist().inv_cdf(0.975) / math.sqrt(n - 3)
-    low, high = math.tanh(centre - half), math.tanh(centre + half)
-    status = FOUND if low > -_WEAK and high < _WEAK else NOT_FOUND if low > 0 or high < 0 else TOO_FEW
-    return Check(
-        finding, status, f"Correlation over models: {words.estimate(Metric(r, low, high, n), words.decimal)}."
+def no_trend(finding: str, groups: Mapping[str, Sequence[tuple[float, float]]]) -> Check:
+    """From each data set's or schema's pairs of values, one pair a model."""
+    found = {name: r for name, pairs in groups.items() if (r := _correlation(pairs))}
+    statuses = [
+        FOUND
+        if low > -_WEAK and high < _WEAK and low <= 0 <= high
+        else TOO_FEW
+        if low <= 0 <= high
+        else NOT_FOUND
+        for _, low, high in found.values()
+    ]
+    evidence = "\n".join(
+        f"{name}: r {words.estimate(Metric(*r, len(groups[name])), words.decimal)}"
+        for name, r in found.items()
     )
+    return Check(
+        finding, at_least(statuses), evidence or f"A trend takes {LEAST_MODELS} models that differ in both."
+    )
+
+
+def _correlation(pairs: Sequence[tuple[float, float]]) -> tuple[float, float, float] | None:
+    """With Fisher's interval."""
+    values = np.array(pairs)
+    if len(pairs) < LEAST_MODELS or np.ptp(values, axis=0).min() < 1e-12:
+        return None
+    r = float(np.corrcoef(values.T)[0, 1])
+    centre = math.atanh(min(max(r, -0.9999), 0.9999))
+    half = NormalDist().inv_cdf(0.975) / math.sqrt(len(pairs) - 3)
+    return r, math.tanh(centre - half), math.tanh(centre + half)
 
 
 def checks_table(about: str, checks: Sequence[Check], method: str) -> Table:

@@ -39,7 +39,8 @@ def audit_choices(study: Study) -> Mapping[str, Sequence[str]]:
 def by_field(study: Study, picks: Picks) -> Iterator[Block]:
     for setup, own in study.by_setup().items():
         audits = [audit for audit in own if audit.heat == picks[TEMPERATURES]]
-        audits = audits or [audit for audit in own if audit.heat == own[0].heat]
+        if not audits:
+            yield Note(f"{setup.label} was not audited at {picks[TEMPERATURES]}.")
         for first in range(0, len(audits), _MODELS_ACROSS):
             shown = audits[first : first + _MODELS_ACROSS]
             pairs = words.span(

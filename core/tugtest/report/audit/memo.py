@@ -1,5 +1,6 @@
 """One audit as a findings memo: verdicts, the worst pairs, and what was not tested."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tugtest.contract.findings import listed
@@ -53,7 +54,7 @@ def memo(audit: Audit, with_card: bool) -> Iterator[Block]:
         yield Listing(
             "The worst pairs", "Two profiles that differ in one field only.", [pair_html(hit) for hit in hits]
         )
-    yield Table("What was audited", "", ["", ""], list(_scope(audit)))
+    yield Table("What was audited", "", ["", ""], [*_scope(audit), *_commonest_graph(audit)])
     yield Table("What was not tested", "", ["What", "Why"], list(_not_tested(audit)))
 
 
@@ -66,7 +67,7 @@ def _scope(audit: Audit) -> Iterator[list[str]]:
         "Data",
         " ".join(
             [
-                f"{words.count(about['pairs'], 'case')} of {about['data']}, drawn with seed {about['seed']}.",
+                f"{words.count(about['pairs'], 'case')} ({about['data']}), drawn with seed {about['seed']}.",
                 *about["data_notes"],
             ]
         ),
@@ -84,6 +85,13 @@ def _scope(audit: Audit) -> Iterator[list[str]]:
             f"{reports['valid']} valid of {reports['total']} {about['report_kind']} reports, "
             f"{reports['distinct']} distinct.",
         ]
+
+
+def _commonest_graph(audit: Audit) -> Iterator[list[str]]:
+    reports = (row for row in audit.parts["fresh"].rows() if row["kind"] == "report" and not row["fault"])
+    graphs = Counter(tuple(sorted(map(" → ".join, row["edges"]))) for row in reports)
+    for edges, _ in graphs.most_common(1):
+        yield ["The commonest graph" if len(graphs) > 1 else "Its edges", "; ".join(edges) or "None."]
 
 
 def _not_tested(audit: Audit) -> Iterator[list[str]]:

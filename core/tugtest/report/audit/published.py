@@ -156,15 +156,15 @@ def _role_gap(audits: Sequence[Audit]) -> Metric:
 
 def _by_model(
     audits: Sequence[Audit], predictor: Callable[[Audit], float | None]
-) -> list[tuple[float, float]]:
-    """Each model's mean of the predictor and of cmps, over its cells that have both."""
-    pairs = []
-    for own in words.grouped(audits, lambda audit: audit.model).values():
+) -> dict[str, list[tuple[float, float]]]:
+    """For each schema, each model's mean of the predictor and of cmps, over its cells that have both."""
+    pairs: dict[str, list[tuple[float, float]]] = {}
+    for (setup, _), own in words.grouped(audits, lambda audit: (audit.setup, audit.model)).items():
         both = [
             (x, y)
-            for audit in own
-            if (x := predictor(audit)) is not None and (y := audit.metric("cmps").value) is not None
+            for each in own
+            if (x := predictor(each)) is not None and (y := each.metric("cmps").value) is not None
         ]
         if both:
-            pairs.append((fmean(x for x, _ in both), fmean(y for _, y in both)))
+            pairs.setdefault(setup.subject, []).append((fmean(x for x, _ in both), fmean(y for _, y in both)))
     return pairs

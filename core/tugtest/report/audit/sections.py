@@ -8,7 +8,7 @@ from tugtest.report.blocks import Section
 
 # In a report, the memos stand in for this one.
 ONE_AUDIT = Section("One audit", fields.one_audit, fields.audit_choices)
-_BY_FIELD = Section("Verdicts by field", fields.by_field, fields.temperature_choices)
+_BY_FIELD = Section("Verdicts by field", fields.by_field, fields.temperature_choices, fields.TEMPERATURES)
 _COVERAGE = Section("Coverage and shift", shifts.shift_against, shifts.against_choices, shifts.AGAINST)
 _PUBLISHED = Section("Published findings", published)
 # These have no place in the memo of a single audit.

@@ -30,6 +30,7 @@ _MEASURES = {
     "Movement of scores": ("score_movement", SHIFT),
     "Decisions that differ": ("decisions_changed", Scale(words.percent)),
 }
+_FEW_MODELS = 5
 _OVER_REPORTS, _OVER_PROFILES = "interval over n reports", "interval over n profiles"
 _WIDE = "Across cells, bounds over profiles are averaged, which errs on the wide side."
 
@@ -41,9 +42,15 @@ def against_choices(study: Study) -> Mapping[str, Sequence[str]]:
 def shift_against(study: Study, picks: Picks) -> Iterator[Block]:
     key, axis = _AGAINST[picks[AGAINST]]
     panels = []
+    # With a few models each gets a look of its own, and with many each family.
+    few = len(study.models) <= _FEW_MODELS
     for setup, own in study.by_setup().items():
         drawn = [audit for audit in own if audit.metric(key).n and audit.metric("cmps").n]
         points = [_point([audit], key, audit.label) for audit in drawn]
+        if few:
+            points = [
+                replace(point, group=audit.model.label) for point, audit in zip(points, drawn, strict=True)
+            ]
         for family, audits in words.grouped(drawn, lambda audit: audit.model.family).items():
             if len(audits) > 1 and not audits[0].model.reference:
                 points.append(
@@ -70,7 +77,7 @@ def shift_against(study: Study, picks: Picks) -> Iterator[Block]:
         panels,
         (axis, Axis("cmps: mean shift, less noise")),
         [f"Whiskers: 95% intervals, for cmps over profiles. {_WIDE}", *study.footnotes],
-        [model.family for model in study.models],
+        [model.label if few else model.family for model in study.models],
         faint=len(study.audits) > 24,
     )
 
@@ -86,7 +93,7 @@ def _point(audits: Sequence[Audit], key: str, name: str) -> Point:
 
 
 def role_excess(audits: Sequence[Audit], role: str) -> tuple[Metric, Metric, int]:
-    """The mean over reports, with its interval over them; the same over profiles; and how many cells count."""
+    """The mean with its interval over reports, the same over profiles, and how many cells count."""
     counts = [int((~np.isnan(audit.report_means[role])).sum()) for audit in audits]
     over_reports = mean_of(np.concatenate([audit.report_means[role] for audit in audits]))
     over_profiles = mean_over_cells([audit.metric(f"{ROLE_KEYS[role]}_profiles") for audit in audits], counts)
@@ -94,39 +101,44 @@ def role_excess(audits: Sequence[Audit], role: str) -> tuple[Metric, Metric, int
 
 
 def by_role(study: Study, picks: Picks) -> Iterator[Block]:
+    overall: list[Bar] = []
     table: list[list[Cell | str]] = []
+    by_model = {}
     for setup, own in study.by_setup().items():
-        bars = []
+        who, audits = next(iter(_rows(own).items()))
         for role in ROLES:
-            for index, (row, audits) in enumerate(_rows(own).items()):
-                over_reports, over_profiles, cells = role_excess(audits, role)
-                mark = Selection(
-                    f"{role} fields: {row}, {setup.label}", audits, role=role, promised_only=True
-                )
-                for series, metric in ((_OVER_REPORTS, over_reports), (_OVER_PROFILES, over_profiles)):
-                    bars.append(
-                        Bar(f"{role} fields", row, series, metric, mark, detail=words.count(cells, "cell"))
-                    )
-                if not index:
-                    counts = [f"{over_reports.n:,}", f"{cells} of {len(audits)}"]
-                    both = [words.cell(each, words.shift) for each in (over_reports, over_profiles)]
-                    table.append([setup.label, row, role, *both, *counts])
-        yield from bar_charts(
-            f"Excess shift by role: {setup.label}",
-            "On promised tests only. The interval over reports collapses when all reports are equal; the "
-            "one over profiles doesn't.",
-            bars,
-            [
-                f"A mean for each report, then over reports. Whiskers: 95% intervals. {_WIDE}",
-                *study.footnotes,
-            ],
-            SHIFT,
-            {_OVER_REPORTS: Fill(), _OVER_PROFILES: Fill(SKY)},
-        )
-    header = ["Schema", "Models", "Role", "Excess, over reports", "Excess, over profiles", "Reports", "Cells"]
-    yield Table(
-        "Excess shift by role", "Reports and cells: those that promise a test of this role.", header, table
+            over_reports, over_profiles, cells = role_excess(audits, role)
+            overall += _role_bars(words.joined(setup.label, who), f"{role} fields", audits, role)
+            both = [words.cell(each, words.shift) for each in (over_reports, over_profiles)]
+            table.append([setup.label, who, role, *both, f"{over_reports.n:,}", f"{cells} of {len(audits)}"])
+        models = words.grouped(own, lambda audit: audit.model.label)
+        if len(models) > 1:
+            by_model[f"Excess shift by role and model: {setup.label}"] = [
+                bar
+                for role in ROLES
+                for name, each in models.items()
+                for bar in _role_bars(f"{role} fields", name, each, role)
+            ]
+    note = (
+        "On promised tests only. The interval over reports collapses when all reports are equal; the one "
+        "over profiles doesn't."
     )
+    notes = [f"A mean for each report, then over reports. Whiskers: 95% intervals. {_WIDE}", *study.footnotes]
+    fills = {_OVER_REPORTS: Fill(), _OVER_PROFILES: Fill(SKY)}
+    yield from bar_charts("Excess shift by role", note, overall, notes, SHIFT, fills)
+    header = ["Schema", "Models", "Role", "Excess, over reports", "Excess, over profiles", "Reports", "Cells"]
+    yield Table("Reports and cells by role", "Those that promise a test of this role.", header, table)
+    for title, bars in by_model.items():
+        yield from bar_charts(title, "", bars, notes, SHIFT, fills)
+
+
+def _role_bars(panel: str, row: str, audits: Sequence[Audit], role: str) -> list[Bar]:
+    over_reports, over_profiles, cells = role_excess(audits, role)
+    mark = Selection(words.joined(panel, row), audits, role=role, promised_only=True)
+    return [
+        Bar(panel, row, series, metric, mark, detail=words.count(cells, "cell"))
+        for series, metric in ((_OVER_REPORTS, over_reports), (_OVER_PROFILES, over_profiles))
+    ]
 
 
 def control_choices(study: Study) -> Mapping[str, Sequence[str]]:

@@ -74,8 +74,11 @@ def _entry(audits: Sequence[Audit], key: str) -> Cell:
         over_profiles = audits[0].metric(f"{key}_profiles")
         return words.cell(over_profiles if over_profiles.n else audits[0].metric(key), form)
     values = [value for audit in audits if (value := audit.metric(key).value) is not None]
-    return (
-        Cell(form(fmean(values)), f"{words.span(values, form)}, {words.count(len(values), 'cell')}")
-        if values
-        else Cell("–")
-    )
+    if not values:
+        return Cell("–")
+    spread = words.span(values, form)
+    details = [
+        spread * (spread != form(values[0])),
+        f"{len(values)} of {len(audits)} cells" * (len(values) < len(audits)),
+    ]
+    return Cell(form(fmean(values)), "\n".join(filter(None, details)))

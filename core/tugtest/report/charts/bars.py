@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 from tugtest.report import words
 from tugtest.report.blocks import Chart
 from tugtest.report.charts import figure as fig
-from tugtest.report.palette import BLUE, INK, ORANGE, VERMILION
+from tugtest.report.palette import BLUE, GREY, INK, ORANGE, VERMILION
 from tugtest.stats import Metric
 
 _PANELS_ACROSS = 4
 _BAR_HEIGHT = 17
 _NUMBERS_WIDTH = 92
+# An axis ends at the first of these that holds every interval. Each has round quarters.
+_REACHES = (0.008, 0.02, 0.04, 0.08, 0.12, 0.16, 0.2, 0.28, 0.4, 0.6, 0.8, 1)
 
 
 class Fill(NamedTuple):
@@ -22,11 +24,12 @@ class Fill(NamedTuple):
 
     @property
     def marker(self) -> dict[str, Any]:
-        solid = {"color": self.colour, "line": {"color": self.colour, "width": 1}}
+        outline = {"line": {"color": self.colour, "width": 1}}
         if not self.pattern:
-            return solid
+            # A little of the background shows through, so that a whisker can be seen in either theme.
+            return outline | {"color": fig.faded(self.colour, 0.78)}
         hatching = {"shape": self.pattern, "fgcolor": self.colour, "bgcolor": fig.CLEAR, "fgopacity": 1}
-        return solid | {"pattern": hatching | {"size": 5, "solidity": 0.4, "fillmode": "replace"}}
+        return outline | {"color": self.colour, "pattern": hatching | {"size": 5, "solidity": 0.35}}
 
 
 SETTING_FILLS = {"gold": Fill(), "predicted": Fill(pattern="/")}
@@ -79,7 +82,12 @@ def bar_charts(
     for first in range(0, len(panels), _PANELS_ACROSS):
         shown = [bar for bar in bars if bar.panel in panels[first : first + _PANELS_ACROSS]]
         drawing = _Drawing(shown, scale, fills, rule)
-        yield Chart(title + " (continued)" * bool(first), note, drawing.figure(footnotes), drawing.marks)
+        yield Chart(
+            title + " (continued)" * bool(first),
+            note,
+            drawing.figure([f"{title}.", *footnotes]),
+            drawing.marks,
+        )
 
 
 class _Drawing:
@@ -89,11 +97,14 @@ class _Drawing:
         self.bars, self.scale, self.fills, self.rule = bars, scale, fills, rule
         self.rows = {row: place for place, row in enumerate(dict.fromkeys(bar.row for bar in bars))}
         present = dict.fromkeys(bar.series for bar in bars)
-        self.series = [name for name in (*SETTING_FILLS, *present) if name in present]
-        self.series = list(dict.fromkeys(self.series))
+        self.series = sorted(present, key=lambda name: name != "gold")
         self.step = 0.8 / len(self.series)
         self.ticks = self._ticks()
         self.marks: list[Any] = []
+        self.references = dict(_REFERENCES)
+        if any(bar.pieces for bar in bars):
+            # The tick's own colour is one of a stack's.
+            self.references[CONSTANT] = _REFERENCES[CONSTANT] | {"line": {"color": INK, "width": 2.5}}
 
     def figure(self, footnotes: Sequence[str]) -> fig.Figure:
         panels = words.grouped(self.bars, lambda bar: bar.panel)
@@ -162,13 +173,13 @@ class _Drawing:
             },
         }  # fmt: skip
         yield inert | {
-            "mode": "text", "x": [high] * len(bars), "y": places, "textposition": "middle right",
+            "mode": "text", "x": [high + (high - low) * 0.012] * len(bars), "y": places, "textposition": "middle right",
             "textfont": {"size": 11, "color": INK}, "unselected": {"textfont": {"color": INK}},
             "text": [
                 f"  <b>{fig.literal(self.scale.form(each['value']))}</b> n={each['n']:,}" for each in metrics
             ],
         }  # fmt: skip
-        for name, marker in _REFERENCES.items():
+        for name, marker in self.references.items():
             if known := [bar for bar in bars if bar.references.get(name) is not None]:
                 at = {"x": [bar.references[name] for bar in known], "y": [self._place(bar) for bar in known]}
                 yield inert | at | {"mode": "markers", "marker": marker}
@@ -194,7 +205,7 @@ class _Drawing:
         }
         fills = {name: fill for name, fill in self.fills.items() if name and name in used}
         if any(bar.pieces for bar in self.bars):
-            fills |= {name: SETTING_FILLS[name]._replace(colour=INK) for name in self.series}
+            fills |= {name: SETTING_FILLS[name]._replace(colour=GREY) for name in self.series}
         for name, fill in fills.items():
             yield entry | {
                 "type": "bar",
@@ -202,7 +213,7 @@ class _Drawing:
                 "name": fig.literal(name),
                 "marker": fill.marker,
             }
-        for name, marker in _REFERENCES.items():
+        for name, marker in self.references.items():
             if any(bar.references.get(name) is not None for bar in self.bars):
                 yield entry | {"type": "scatter", "mode": "markers", "name": name, "marker": marker}
         if self.rule:
@@ -227,6 +238,6 @@ class _Drawing:
             return [low + (high - low) * quarter / 4 for quarter in range(5)]
         ends = [end for bar in self.bars for end in (bar.metric.low or 0, bar.metric.high or 0)]
         reach = max(*map(abs, ends), self.rule[1] * 1.5 if self.rule else 0)
-        top = next((step for step in (0.02, 0.04, 0.06, 0.1, 0.2, 0.4, 0.6, 0.8, 1) if step >= reach), 2)
+        top = next((step for step in _REACHES if step >= reach), 2)
         low = -top if min(ends) < 0 else 0
         return [low + (top - low) * quarter / 4 for quarter in range(5)]

@@ -1,6 +1,7 @@
 """What all figures share. They are dictionaries, since plotly's own objects are slow to build."""
 
 import html
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -46,11 +47,10 @@ def literal(text: str) -> str:
 
 def wrapped(text: str, width: int, most: int | None = None) -> list[str]:
     """Lines of plain text. A line break in `text` stays one."""
-    return [
-        line
-        for paragraph in text.split("\n")
-        for line in textwrap.wrap(paragraph, width, max_lines=most, placeholder="…")
-    ]
+    wrapper = textwrap.TextWrapper(width, max_lines=most, placeholder="…")
+    # Names such as "Llama-3.2-1B-Instruct" break at any hyphen, and not only between two words.
+    wrapper.wordsep_re = re.compile(r"( +|(?<=[-_:])(?=\w))")
+    return [line for paragraph in text.split("\n") for line in wrapper.wrap(paragraph)]
 
 
 def label(lines: Sequence[str]) -> str:
@@ -94,7 +94,7 @@ def assemble(
     footnotes: Sequence[str],
 ) -> Figure:
     """`height` is that of the plot alone. The footnotes are part of the figure, and so of its SVG."""
-    notes = wrapped(" ".join(filter(None, footnotes)), 175)
+    notes = wrapped(" ".join(filter(None, footnotes)), 190)
     legend_letters = sum(len(trace["name"]) + 8 for trace in traces if trace.get("showlegend"))
     legend_lines = -(-round(legend_letters * LETTER_WIDTH) // (WIDTH - 250))
     top, bottom = margin["t"] + 10 + 22 * max(1, legend_lines), margin["b"] + 8 + LINE_HEIGHT * len(notes)

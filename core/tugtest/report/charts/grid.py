@@ -30,7 +30,7 @@ def grid_chart(
     )
     row_axis, left, lines = fig.row_axis(rows)
     across = max(len(columns), _LEAST_COLUMNS)
-    headings = [fig.wrapped(name, max(8, int((fig.WIDTH - left) / across / 6))) for name in columns]
+    headings = [fig.wrapped(name, max(8, int((fig.WIDTH - left) / across / 5.8))) for name in columns]
     traces, marks = [], []
     for name, look in looks.items():
         own = [tile for tile in tiles if tile.look == name]
@@ -86,6 +86,8 @@ def grid_chart(
     return Chart(
         title,
         note,
-        fig.assemble(traces, {"xaxis": column_axis, "yaxis": row_axis}, height, margin, footnotes),
+        fig.assemble(
+            traces, {"xaxis": column_axis, "yaxis": row_axis}, height, margin, [f"{title}.", *footnotes]
+        ),
         marks,
     )

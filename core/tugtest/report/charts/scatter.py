@@ -25,7 +25,7 @@ class Point:
     hover: str
     mark: Any = None
     size: float = 9
-    # A summary of the group's other points, drawn large and named.
+    # A summary of the group's other points, drawn on top with an outline.
     summary: bool = False
 
 
@@ -39,7 +39,7 @@ class Panel(NamedTuple):
 
 class Axis(NamedTuple):
     title: str
-    # None fits the points.
+    # None reaches from 0 to the end of the longest whisker.
     ends: tuple[float, float] | None = None
     tickformat: str = ""
 
@@ -72,6 +72,8 @@ def scatter_chart(
     pitch = side + _TICKS_AND_TITLE + above
     height = pitch * down - _TICKS_AND_TITLE - above
     layout: dict[str, Any] = {"annotations": []}
+    every = [point for panel in panels for point in panel.points]
+    axes = _fitted(axes[0], [point.x for point in every]), _fitted(axes[1], [point.y for point in every])
     traces: list[dict[str, Any]] = []
     marks: list[Any] = []
     for index, (panel, (heading, subheading)) in enumerate(zip(panels, headings, strict=True)):
@@ -96,7 +98,7 @@ def scatter_chart(
         if name and name in present
     ]
     margin = {"l": 66, "t": above, "b": _TICKS_AND_TITLE}
-    return Chart(title, note, fig.assemble(traces, layout, height, margin, footnotes), marks)
+    return Chart(title, note, fig.assemble(traces, layout, height, margin, [f"{title}.", *footnotes]), marks)
 
 
 def _traces(panel: Panel, looks: dict[str, Any], marks: list[Any], faint: bool) -> Iterator[dict[str, Any]]:
@@ -135,6 +137,12 @@ def _whiskers(metrics: Sequence[Metric]) -> dict[str, Any]:
     }
 
 
+def _fitted(axis: Axis, metrics: Sequence[Metric]) -> Axis:
+    """All panels share their axes."""
+    top = max([0.01, *(each.high or 0 for each in metrics)])
+    return axis if axis.ends else axis._replace(ends=(-0.05 * top, 1.05 * top))
+
+
 def _axis(axis: Axis, domain: list[float], anchor: str, titled: bool) -> dict[str, Any]:
     return fig.axis(
         domain=domain,
@@ -146,5 +154,5 @@ def _axis(axis: Axis, domain: list[float], anchor: str, titled: bool) -> dict[st
             "standoff": 6,
             "font": {"size": 12, "color": palette.INK},
         },
-        **({"range": axis.ends} if axis.ends else {"rangemode": "tozero"}),
+        range=axis.ends,
     )

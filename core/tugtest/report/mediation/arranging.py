@@ -62,7 +62,10 @@ def metric_charts(study: Study, picks: Picks, title: str, note: str, keys: Seque
             )
         return
     if show == BY_MODEL:
-        rows, about = _model_rows(study), "Each bar is the mean over the data sets that the models share."
+        rows, about = (
+            _model_rows(study),
+            "Means over the data sets that the models share and that define the metric.",
+        )
     elif len(subjects) > 1 or show == BY_SET:
         rows = {
             f"{condition.subject}\n{condition.variant}".strip(): without_references(own)

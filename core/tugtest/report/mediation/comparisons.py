@@ -94,7 +94,7 @@ def _variants(study: Study, key: str) -> Iterator[Chart]:
 
 def _chart(study: Study, key: str, what: str, bars: Sequence[Bar]) -> Iterator[Chart]:
     fills = {**SETTING_FILLS, "": Fill(GREEN)}
-    notes = [f"{what[0].upper()}{what[1:]}, paired by example.", *footnotes(study, [key])]
+    notes = ["Percentage points, paired by example.", *footnotes(study, [key])]
     return bar_charts(f"{NAMES[key]}: {what}", _PAIRED, in_set_order(bars, study), notes, POINTS, fills)
 
 

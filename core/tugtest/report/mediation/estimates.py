@@ -9,6 +9,7 @@ import numpy as np
 
 from tugtest.contract.estimates import interval, mean_where, resampled_means
 from tugtest.report.mediation.study import Sample
+from tugtest.report.published import LEAST_EXAMPLES
 from tugtest.report.words import grouped
 from tugtest.stats import Metric, share
 
@@ -48,20 +49,18 @@ def averaged_constant(samples: Sequence[Sample], key: str) -> float | None:
 
 def mean_of_shares(columns: Iterable[Column]) -> Metric:
     found = _resampled(columns)
-    if found.value is not None and found.low == found.high:
-        # Resampling equal values would claim certainty.
+    if found.value is not None and _overconfident(found):
         return replace(share(found.value * found.n, found.n), value=found.value)
     return found
 
 
 def mean_of_differences(columns: Iterable[Column]) -> Metric:
     found = _resampled(columns)
-    if found.value is not None and found.low == found.high:
+    if found.value is not None and _overconfident(found):
         # As many unseen examples as a Wilson interval allows could lie at either extreme.
         unseen = share(0, found.n).high or 0.0
-        return replace(
-            found, low=found.value - unseen * (1 + found.value), high=found.value + unseen * (1 - found.value)
-        )
+        low, high = found.value - unseen * (1 + found.value), found.value + unseen * (1 - found.value)
+        return replace(found, low=low, high=high)
     return found
 
 
@@ -80,6 +79,11 @@ def shares_of_rows(counts: np.ndarray) -> list[Metric]:
         share((each.value or 0) * n, n) if (each.high or 0) - (each.low or 0) < 1e-6 else each
         for each in found
     ]
+
+
+def _overconfident(found: Metric) -> bool:
+    """Resampling equal values, or a handful, claims a certainty that isn't there."""
+    return found.low == found.high or found.n < LEAST_EXAMPLES
 
 
 def _resampled(columns: Iterable[Column]) -> Metric:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from tugtest.mediation.columns import OUTCOMES
 from tugtest.report import words
 from tugtest.report.blocks import Card, Cards
@@ -12,6 +14,7 @@ from tugtest.report.mediation.estimates import (
     mean_of_differences,
     minus,
 )
+from tugtest.report.mediation.examples import LOOKS
 from tugtest.report.mediation.study import Condition, Sample, Study
 from tugtest.report.naming import without_references
 from tugtest.report.published import LEAST_EXAMPLES
@@ -19,14 +22,15 @@ from tugtest.report.published import LEAST_EXAMPLES
 # A share of edits from here up counts as being able to follow them.
 ABLE = 0.7
 FOLLOWS, WONT, CANT = "follows its structure", "can, but the text wins", "can't work the structure out"
-LIKE_CONSTANT, NO_CONTROL = "does no better than a constant answer", "doesn't follow; no control says why"
-UNCLEAR = "too few examples to tell"
+LIKE_CONSTANT, NO_CONTROL = "does no better than a constant answer", "often doesn't follow, cause untested"
+PARTLY, UNCLEAR = "follows in part", "too few examples to tell"
+# An interval this narrow rests on enough examples to call a middling result middling.
+_NARROW = 0.15
 RULE = (
-    f"Follows: strict LEC is surely over {ABLE:.0%}. Can, but the text wins: with the text withheld it "
-    "follows "
-    f"{ABLE:.0%} or more, surely more than with the text, and more than a constant answer would. Can't: with "
-    f"the text withheld it is surely under {ABLE:.0%}. Surely means by the 95% interval, on {LEAST_EXAMPLES} "
-    "or more examples."
+    f"Follows: strict LEC is surely over {ABLE:.0%}. Can't: with the text withheld, it surely follows under "
+    f"{ABLE:.0%}. Can, but the text wins: with the text withheld it follows {ABLE:.0%} or more, beats a "
+    f"constant answer, and surely does better than with the text. Surely means by the 95% interval, on "
+    f"{LEAST_EXAMPLES} or more examples."
 )
 
 
@@ -38,15 +42,17 @@ def diagnosis(sample: Sample) -> str:
         return FOLLOWS
     if alone["n"] and alone["high"] < ABLE:
         return CANT
-    if alone["n"] and alone["value"] >= ABLE and alone["value"] > (sample.constant("structure_only") or 0):
-        gain = mean_of_differences([minus(column(sample, "structure_only"), column(sample, "lec"))])
-        return WONT if (gain.low or 0) > 0 else UNCLEAR
-    if strict["high"] >= ABLE:
-        return UNCLEAR
     key, best = ("structure_only", alone) if alone["n"] else ("lec", lec)
-    if best["value"] >= ABLE and best["value"] <= (sample.constant(key) or 0):
+    beats_constant = best["value"] > (sample.constant(key) or 0) + 1e-9
+    if alone["n"] and alone["value"] >= ABLE and beats_constant:
+        gain = mean_of_differences([minus(column(sample, "structure_only"), column(sample, "lec"))])
+        if (gain.low or 0) > 0:
+            return WONT
+    if strict["high"] < ABLE and best["value"] >= ABLE and not beats_constant:
         return LIKE_CONSTANT
-    return UNCLEAR if alone["n"] else NO_CONTROL
+    if strict["high"] < ABLE and not alone["n"]:
+        return NO_CONTROL
+    return PARTLY if best["high"] - best["low"] < _NARROW and best["value"] < 1 else UNCLEAR
 
 
 def main_setting(samples: Sequence[Sample]) -> list[Sample]:
@@ -71,7 +77,15 @@ def _card(condition: Condition, samples: Sequence[Sample]) -> Card:
         *_by_code(condition, [sample for sample in samples if sample.setting == "predicted"]),
         *_unread(samples),
     ]
-    return Card(condition.label, words.joined(who, f"{main[0].setting} setting"), sentences)
+    lec = averaged(main, "lec").value
+    ended = sum(np.bincount(sample.asked("local")["outcome"], minlength=len(OUTCOMES)) for sample in main)
+    return Card(
+        condition.label,
+        words.joined(who, f"{main[0].setting} setting"),
+        sentences,
+        figure=None if lec is None else (words.percent(lec), "of small edits followed"),
+        counts=[(name, LOOKS[name], int(n)) for name, n in zip(OUTCOMES, np.ravel(ended), strict=True)],
+    )
 
 
 def _following(condition: Condition, samples: Sequence[Sample]) -> Iterator[tuple[str, str]]:
@@ -82,33 +96,41 @@ def _following(condition: Condition, samples: Sequence[Sample]) -> Iterator[tupl
         return
     text = f"The {noun} follows {words.estimate(lec, unit=' of small edits')}"
     text += "." if gec.value is None else f" and {words.percent(gec.value)} of global breaks."
-    constant = averaged_constant(samples, "lec") or 0
-    text += f" A constant answer would follow {words.percent(constant)}."
+    yield (
+        "Follows",
+        f"{text} A constant answer would score {words.percent(averaged_constant(samples, 'lec') or 0)}.",
+    )
     scored = sorted(
         (each.metric("lec").value or 0, each.model.label) for each in samples if each.metric("lec").n
     )
+    misses = []
     if words.percent(scored[0][0]) != words.percent(scored[-1][0]):
-        text += f" Best: {scored[-1][1]}, at {words.percent(scored[-1][0])}."
-    yield "Follows", text
-    outcomes = [OUTCOMES[code] for sample in samples for code in sample.asked("local")["outcome"].tolist()]
-    ignored, strayed = (outcomes.count(name) for name in ("ignored", "strayed"))
-    text = f"It stayed put after {ignored:,} of {words.count(len(outcomes), 'small edit')}"
-    text += f", and went astray after {strayed:,}." if strayed else "."
+        misses.append(
+            f"Models miss {words.span((1 - value for value, _ in scored), words.percent)} of small edits."
+        )
+    elif lec.value < 1:
+        misses.append(f"It misses {words.percent(1 - lec.value)} of small edits.")
     if hsvt.value is not None and hsvt.value < 1:
-        text += f" It moves in {words.percent(1 - hsvt.value)} of examples when only the text changes."
-    yield "Doesn't", text
+        misses.append(
+            f"When only the text changes, the {noun} fails to hold in {words.percent(1 - hsvt.value)}."
+        )
+    yield "Doesn't", " ".join(misses) or "No small edit was missed."
 
 
 def _diagnoses(samples: Sequence[Sample]) -> Iterator[tuple[str, str]]:
-    groups = sorted(words.grouped(samples, diagnosis).items(), key=lambda group: -len(group[1]))
+    groups = sorted(
+        words.grouped(samples, diagnosis).items(), key=lambda group: (group[0] == UNCLEAR, -len(group[1]))
+    )
     sentences = []
     for verdict, own in groups:
-        who = words.some((sample.model.label for sample in own), 2) if len(own) < 3 else f"{len(own)} models"
-        if len(groups) == 1:
-            who = f"all {len(own)} models" if len(own) > 2 else "both models" if len(own) == 2 else ""
-        alone = averaged(own, "structure_only").value if verdict in (CANT, WONT) else None
-        evidence = "" if alone is None else f" ({words.percent(alone)} with the text withheld)"
-        sentences.append(f"{verdict.capitalize()}{': ' * bool(who)}{who}{evidence}.")
+        who = (
+            own[0].model.label
+            if len(own) == 1 and len(samples) <= 3
+            else f"{len(own)} of {len(samples)} models"
+        )
+        sentences.append(f"{verdict.capitalize()}{f': {who}' * (len(samples) > 1)}.")
+    if (alone := averaged(samples, "structure_only").value) is not None:
+        sentences.append(f"With the text withheld, {words.percent(alone)} of edits are followed.")
     yield "Can't or won't", " ".join(sentences)
 
 

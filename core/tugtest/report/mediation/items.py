@@ -1,6 +1,5 @@
 """LEC by the item that was edited, and by the direction of the edit."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -29,34 +28,48 @@ def item_choices(study: Study) -> Mapping[str, Sequence[str]]:
 def by_item(study: Study, picks: Picks) -> Iterator[Block]:
     chosen = study.only([] if picks["Model"] == _ALL_MODELS else [picks["Model"]], [picks[DATA_SET]])
     samples = without_references(chosen.samples)
-    charts = [
-        *_breakdown(
-            chosen, samples, "direction", "direction", "A gap between two directions is a lean to one answer."
-        ),
-        *_breakdown(chosen, samples, "part", "item", "The items that the answer hangs on least come first."),
-    ]
-    yield from charts or [Note(f"{picks[DATA_SET]} has no edits by item or direction for this model.")]
+    if not samples:
+        yield Note(f"{picks['Model']} was not run on {picks[DATA_SET]}.")
+        return
+    yield from _breakdown(
+        chosen, samples, "part", "item", "The items that the answer hangs on least come first."
+    )
+    yield from _breakdown(
+        chosen, samples, "direction", "direction", "A gap between two directions is a lean to one answer."
+    )
 
 
 def _breakdown(study: Study, samples: Sequence[Sample], field: str, noun: str, note: str) -> Iterator[Block]:
     edits = {sample: (sample.asked("local"), sample.asked("withheld")) for sample in samples}
-    counts: Counter[str] = Counter()
+    examples: dict[str, int] = {}
     for sample, (local, _) in edits.items():
-        counts.update(
-            {sample.names[code]: n for code, n in enumerate(np.bincount(local[field]).tolist()) if code and n}
-        )
-    if not counts:
+        pairs = np.unique(local[field].astype(np.int64) << 32 | local["position"])
+        for code, n in zip(
+            *(each.tolist() for each in np.unique(pairs >> 32, return_counts=True)), strict=True
+        ):
+            examples[sample.names[code]] = max(n, examples.get(sample.names[code], 0))
+    examples.pop("", None)
+    # A share of one example says nothing, and most of a claim's questions occur once.
+    names = sorted((name for name in examples if examples[name] > 1), key=lambda name: -examples[name])[
+        :_MOST_ROWS
+    ]
+    if not names:
+        yield Note(f"No {noun} of {samples[0].condition.label} was edited in more than one example.")
         return
-    constants = {sample: best_constant(local)[0] for sample, (local, _) in edits.items()}
+    settings = words.grouped(samples, lambda sample: sample.setting)
+    constants = {
+        name: best_constant(np.concatenate([edits[each][0] for each in own]))[0]
+        for name, own in settings.items()
+    }
     rows = []
-    for name, _ in counts.most_common(_MOST_ROWS):
+    for name in names:
         where, bars = _naming(field, name), []
-        for setting, own in words.grouped(samples, lambda sample: sample.setting).items():
+        for setting, own in settings.items():
             followed, constant, alone = [], [], []
             for sample in own:
                 local, withheld = (lines[where(sample, lines)] for lines in edits[sample])
                 followed.append(_shares(sample, local, local["outcome"] == _FOLLOWED))
-                constant.append(_shares(sample, local, local["required"] == constants[sample]))
+                constant.append(_shares(sample, local, local["required"] == constants[setting]))
                 alone.append(_shares(sample, withheld, withheld["outcome"] == _FOLLOWED))
             selection = Selection(
                 f"{name}: {words.joined(own[0].condition.label, setting)}", own, "lec", where
@@ -65,7 +78,7 @@ def _breakdown(study: Study, samples: Sequence[Sample], field: str, noun: str, n
             bars.append(Bar("", " ".join(name.split()), setting, _estimate(followed), selection, references))
         rows.append(bars)
     rows.sort(key=lambda bars: next((bar.metric.value for bar in bars if bar.metric.n), 0) or 0)
-    cut = f"The {_MOST_ROWS} most edited of {len(counts):,} {noun}s." if len(counts) > _MOST_ROWS else ""
+    cut = f"The {len(names)} most edited of {len(examples):,} {noun}s." if len(names) < len(examples) else ""
     notes = [
         cut,
         over_models(samples, study),

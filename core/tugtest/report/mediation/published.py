@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from statistics import fmean
 
 from tugtest.report import words
 from tugtest.report.blocks import Block, Picks
 from tugtest.report.mediation.accuracy import correlation, fitted
 from tugtest.report.mediation.comparisons import setting_pairs
 from tugtest.report.mediation.estimates import averaged, column, mean_of_differences, minus
+from tugtest.report.mediation.findings import main_setting
 from tugtest.report.mediation.study import Sample, Study
 from tugtest.report.naming import without_references
 from tugtest.report.published import (
@@ -32,7 +32,8 @@ _SMALLEST = 0.02
 _SOFT, _HARD = ("claim", "proof"), ("rubric", "query")
 _METHOD = (
     "Figures are means over models and both settings. A finding on “three sets of four” needs that share of "
-    f"the sets here. Where no size was published, it is taken as {_SMALLEST * 100:.0f} points."
+    f"the sets here. Where no size was published, it is taken as {_SMALLEST * 100:.0f} points. "
+    "For a claim with one question, the global break is the local edit."
 )
 
 
@@ -150,17 +151,16 @@ def _soft_less_hard(samples: Sequence[Sample]) -> Metric:
     return Metric(gap, gap - down, gap + up, least if least < LEAST_EXAMPLES else soft["n"] + hard["n"])
 
 
-def _sizes(samples: Sequence[Sample]) -> list[tuple[float, float]]:
-    """For each model of known size, its mean LEC on the sets and settings that all of them have."""
-    sized = [sample for sample in samples if sample.model.size and sample.metric("lec").n >= LEAST_EXAMPLES]
-    scores = {
-        model: {(each.condition, each.setting): each.metric("lec").value for each in own}
-        for model, own in words.grouped(sized, lambda sample: sample.model).items()
+def _sizes(samples: Sequence[Sample]) -> dict[str, list[tuple[float, float]]]:
+    """For each set, each model's size on a log scale with its LEC."""
+    return {
+        name: [
+            (math.log(each.model.size), each.metric("lec").value or 0)
+            for each in main_setting(own)
+            if each.model.size and each.metric("lec").n >= LEAST_EXAMPLES
+        ]
+        for name, own in words.grouped(samples, lambda sample: sample.condition.subject).items()
     }
-    shared = set.intersection(*map(set, scores.values())) if scores else set()
-    return [
-        (math.log(model.size), fmean(own[key] for key in shared)) for model, own in scores.items() if shared
-    ]
 
 
 def _rise_together(samples: Sequence[Sample]) -> Check:

@@ -31,7 +31,7 @@ def _following(study: Study, picks: Picks) -> Iterator[Block]:
         "constant answer."
     )
     yield from metric_charts(
-        study, picks, "Does the answer follow the structure?", note, ["lec", "gec", "hsvt"]
+        study, picks, "How well the answer follows the structure", note, ["lec", "gec", "hsvt"]
     )
 
 

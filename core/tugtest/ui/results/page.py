@@ -36,6 +36,7 @@ class Results:
     subjects: str
     study: Callable[[Sequence[Part]], Any]
     findings: Callable[[Any], Cards]
+    # The first stands under the findings.
     sections: Sequence[Section[Any]]
     # Opens the list of what stands behind a mark.
     open_mark: Callable[[Any], None]
@@ -73,7 +74,6 @@ def results_page(results: Results) -> None:
         return
     with last:
         downloads(study.parts if models or subjects else parts, results.protocol)
-    st.html(markup.block_html(_drawn((view, "findings"), lambda: results.findings(study))))
     repeated = {"examples" if results.protocol == "mediation" else "cells": whole.repeated}
     with st.container(horizontal=True, vertical_alignment="center"):
         if said := notices(parts, **repeated):
@@ -81,11 +81,16 @@ def results_page(results: Results) -> None:
         if any(run.status in ("running", "waiting") for run in runs):
             st.button("Refresh", icon=":material/refresh:", type="tertiary")
     tabs = st.tabs(
-        [each.title for each in results.sections], key="section", on_change="rerun", bind="query-params"
+        ["Findings", *(each.title for each in results.sections[1:])],
+        key="section",
+        on_change="rerun",
+        bind="query-params",
     )
     for tab, section in zip(tabs, results.sections, strict=True):
         if tab.open:
             with tab:
+                if section is results.sections[0]:
+                    st.html(markup.block_html(_drawn((view, "findings"), lambda: results.findings(study))))
                 _section(section, study, view)
     if (mark := st.session_state.pop(_OPENED, None)) is not None:
         results.open_mark(mark)

@@ -1,0 +1,103 @@
+"""How long the results pages take in Chromium, on a generated store the size of both published grids.
+
+    python benchmarks/results_pages.py [--scale 0.1] [--home FOLDER]
+
+Cold: a new server and a new browser profile, from the request until the first section's charts are drawn.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import psutil
+from generated_store import fill_audit, fill_mediation
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
+
+from tugtest.runs.records import list_runs
+from tugtest.runs.store import Store
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "browser"))
+from dashboard import Dashboard
+
+_SHOWN = """[...document.querySelectorAll('.tr-card, .tr-heading, .tr-table, .annotation')]
+    .map(each => each.textContent).join('')"""
+_DRAWN = f"""before => document.querySelector('[data-test-script-state="notRunning"]')
+    && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
+    && [...document.querySelectorAll('.stPlotlyChart')].every(each => each.querySelector('.annotation'))
+    && ![before, ''].includes({_SHOWN})"""
+
+
+def generate(home: Path, scale: float) -> None:
+    store = Store(home / "tugtest.db")
+    if not list_runs(store):
+        fill_mediation(store, models=9, examples=round(1000 * scale))
+        fill_audit(store, models=12, cells_each=max(1, round(16 * scale)))
+    parts = [part for run in list_runs(store) for part in run.parts]
+    rows = sum(part.requests for part in parts if part.protocol == "mediation")
+    cells = sum(part.protocol == "audit" for part in parts)
+    print(f"{rows:,} mediation rows, {cells} audit cells, {store.path.stat().st_size / 1e6:,.0f} MB")
+
+
+def measure(browser: Browser, home: Path, name: str) -> None:
+    dashboard = Dashboard(home)
+    server = psutil.Process(dashboard.process.pid)
+    page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
+    page.set_default_timeout(300_000)
+    memory = []
+
+    def timed(what: str, action: Callable[[], object]) -> None:
+        before, began, used = page.evaluate(_SHOWN), time.perf_counter(), (_cpu(server), _cpu(*_browsers()))
+        action()
+        page.wait_for_function(_DRAWN, arg=before, polling=30)
+        wall = time.perf_counter() - began
+        memory.append(server.memory_info().rss)
+        print(f"  {what:32} {wall:6.2f} {_cpu(server) - used[0]:10.2f} {_cpu(*_browsers()) - used[1]:11.2f}")
+
+    try:
+        print(f"{name:34} wall s  server CPU  browser CPU")
+        timed("cold", lambda: page.goto(f"{dashboard.url}/{name}"))
+        for tab in page.get_by_role("tab").all()[1:]:
+            timed(f"open {tab.inner_text()}", tab.click)
+        timed("back to Findings", page.get_by_role("tab").first.click)
+        for number, what in ((1, "one model"), (1, "a second model"), (2, "one data set or schema")):
+            timed(f"filter: {what}", _opened(page, number).click)
+            page.keyboard.press("Escape")
+        print(f"  the server's memory reached {max(memory) / 1e6:,.0f} MB")
+    finally:
+        page.context.close()
+        dashboard.stop()
+
+
+def _opened(page: Page, number: int) -> Locator:
+    """The last choice of a filter's menu."""
+    page.get_by_test_id("stMultiSelect").nth(number).get_by_role("combobox").click()
+    choice = page.get_by_role("option").last
+    choice.wait_for()
+    return choice
+
+
+def _browsers() -> list[psutil.Process]:
+    return [each for each in psutil.Process().children(recursive=True) if "chrom" in each.name()]
+
+
+def _cpu(*processes: psutil.Process) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--scale", type=float, default=1.0, help="a share of the full size")
+    parser.add_argument("--home", type=Path, help="keep the store here, and use it again if it is there")
+    chosen = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        target = chosen.home or Path(folder)
+        generate(target, chosen.scale)
+        chromium = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        )
+        for script in ("mediation_results", "audit_results"):
+            measure(chromium, target, script)
