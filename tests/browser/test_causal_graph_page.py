@@ -91,7 +91,7 @@ def test_reports_are_browsed_repaired_and_replayed(scripted):
     page = scripted
     press(page, "Ask the model for its graph")
     expect(page.get_by_text("How often each edge appears in 4 reports")).to_be_visible()
-    expect(page.get_by_text("This report is invalid: cycle")).to_be_visible()
+    expect(page.get_by_text("This report is invalid (cycle")).to_be_visible()
     mouse = GraphMouse(page)
     assert set(mouse.edges().values()) == {"highlighted"}
     assert mouse.cards()["sex"]["caption"] == "demographic"

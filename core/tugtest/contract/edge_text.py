@@ -12,12 +12,13 @@ from itertools import pairwise, product, takewhile
 from typing import Any, NamedTuple
 
 _BOTH_WAYS = r"<[-=]+>|[↔⟷⇔]|\\leftrightarrow"
-_FORWARD = r"[-–—−=]+ ?(?:>|&gt;)+|[→⟶⇒⟹➔➜➝➞➡⭢↦⇨]\ufe0f?|\\(?:to|(?:long)?[rR]ightarrow)(?![a-z])"
+_FORWARD = r"[-–—−=]{1,8} ?(?:>|&gt;)+|[→⟶⇒⟹➔➜➝➞➡⭢↦⇨]\ufe0f?|\\(?:to|(?:long)?[rR]ightarrow)(?![a-z])"
 _BACKWARD = r"<[-–—]+|[←⟵⇐]|\\leftarrow"
 _ARROW = re.compile(f"{_BOTH_WAYS}|{_FORWARD}|{_BACKWARD}")
 _LIST_MARK = re.compile(r"^\s*(?:\(?\d+[.)]|\(?[a-z]\))\s")
 _COMMENT = re.compile(r"\s*(?:#(?!#)|//|%%)")
 _MERMAID_NODE = re.compile(r"\b(\w+)[\[({]+\"?([^\[\](){}\"\n]+)\"?[\])}]+")
+_PAIR_SHAPES = ([True, True], [True, True, False])
 _JSON_ENDS = [("from", "to"), ("source", "target"), ("cause", "effect"), ("parent", "child"), ("src", "dst")]
 
 
@@ -29,10 +30,10 @@ _NEGATIONS = _words("no not never without omit omitted exclude excluded removed 
 _REASONS = _words("because since as due")
 # Words that end a variable's name and start a sentence around it.
 _PROSE = _words(
-    "a add also an answer are be believe but by can edge edges finally first for graph has have hence here "
-    "however i if in include includes indicates is it lastly like may means meaning namely next only or plus "
-    "say second seems shows so suggests sure that the then there therefore these think this thus too use "
-    "using via we when where whereas which while with would"
+    "a add also an answer are be believe but by can edge edges end finally first for graph has have hence "
+    "here however i if in include includes indicates is it lastly like may means meaning namely next only or "
+    "plus say second seems shows so suggests sure that the then there therefore these think this thus too "
+    "use using via we when where whereas which while with would"
 ).union(_NEGATIONS, _REASONS)
 _ADVERB_ENDS = ("ally", "tly", "arly", "bly", "sly", "ely", "gly", "dly")
 _NO_VARIABLE = _words("none nothing")
@@ -78,7 +79,8 @@ class _Reader:
         names = "|".join(f"(?P<name{index}>{_spellings(name)})" for index, name in enumerate(self._names))
         self._pattern = re.compile(
             rf"(?P<both>{_BOTH_WAYS})|(?P<forward>{_FORWARD})|(?P<backward>{_BACKWARD})"
-            rf"|(?:{names})(?![_-]?[^\W_])|\\(?:text|math)\w*|\\n"
+            rf"|(?:{names})(?![_-]?[^\W_])|\\(?:text|math)\w*"
+            r"|(?P<gap>\\n|<br\s*/?>|(?<=\s)\d+[.)](?=\s+\S))"
             r"|(?P<join>[,&+/]|and\b)|(?P<word>[^\W_]+(?:(?:\\?_|[-'’])+[^\W_]+)*)"
             r"|(?P<open>[(\[])|(?P<close>[)\]])|(?P<stop>[.;:!?|{}#=•–—-])",
             re.IGNORECASE,
@@ -102,11 +104,12 @@ class _Reader:
         tokens = self._tokens(line if self._starts_with_name(line) else _LIST_MARK.sub("", line))
         arrows = [at for at, token in enumerate(tokens) if token.kind in ("both", "forward", "backward")]
         parts = [tokens[start + 1 : end] for start, end in pairwise([-1, *arrows, len(tokens)])]
-        in_sentence = len(tokens) > 3 and any(token.text.lower() in _PROSE for token in tokens)
+        # In "each line is parent -> child", two unknown words are a remark on the format.
+        in_sentence = len(parts[0]) > 1 and any(token.text.lower() in _PROSE for token in parts[0])
         denied = False
         for index, at in enumerate(arrows):
             before, after = parts[index], parts[index + 1]
-            clause = _clause(before[::-1])
+            clause = takewhile(lambda token: token.text.lower() not in (",", "but"), _clause(before[::-1]))
             if index == 0 or any(token.kind != "name" for token in before):
                 denied = any(token.kind == "word" and token.text.lower() in _NEGATIONS for token in clause)
             left = _side(before[::-1], leftwards=True, shared=index > 0)
@@ -140,8 +143,8 @@ class _Reader:
                 tokens.append(_Token("stop", match[0]))
             elif kind == "close" and opened and _is_remark(tokens, start := opened.pop()):
                 del tokens[start:]
-            elif kind or match[0] == r"\n":
-                tokens.append(_Token("stop" if kind in ("", "close") else kind, match[0]))
+            elif kind:
+                tokens.append(_Token("stop" if kind in ("gap", "close") else kind, match[0]))
         return tokens
 
 
@@ -227,8 +230,10 @@ def _bracketed(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _is_pair(value: Any) -> bool:
-    is_two = isinstance(value, list | tuple) and len(value) == 2
-    return is_two and all(isinstance(end, str) and not has_arrow(end) for end in value)
+    """Two names, perhaps with a weight after them."""
+    if not isinstance(value, list | tuple) or [isinstance(item, str) for item in value] not in _PAIR_SHAPES:
+        return False
+    return not any(map(has_arrow, value[:2]))
 
 
 def _edges_in(value: Any) -> Iterator[tuple[str, str]]:

@@ -62,7 +62,7 @@ def report_row(schema: Schema, index: int, report: Report) -> Row:
 
 def report_from_row(row: Mapping[str, Any]) -> Report:
     stored = {field.name: row[field.name] for field in fields(Report)}
-    return Report(**stored | {"edges": tuple(map(tuple, row["edges"]))})
+    return replace(Report(**stored), edges=tuple(map(tuple, row["edges"])))
 
 
 def case_from_row(row: Mapping[str, Any]) -> Case:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 _DIGITS = r"(?:\d+(?:[.,]\d+)?|\.\d+)(?:e-?\d+)?"
 _NUMBER = re.compile(
     rf"(?<![\w.,$€£])(?P<sign>[-−](?=[\d.]))?(?P<digits>{_DIGITS})(?![^\W_]|[.,]\d)"
-    rf"(?:\s*(?P<percent>\\?%|per ?cent)|\s*(?:/|out of|in)\s*(?P<whole>{_DIGITS}))?"
+    rf"(?:\s*(?P<percent>\\?%|per ?cent)|\s*(?:/|out of)\s*(?P<whole>{_DIGITS}))?"
     rf"(?P<range>\s*(?:[-–]|to|and|or)\s*{_DIGITS})?",
     re.IGNORECASE,
 )
@@ -36,7 +36,7 @@ def read_score(text: str) -> float | None:
     A number that opens the reply is the answer. Otherwise it is the last that the sentence calls a
     probability, or else the only one that could be.
     """
-    text = _SCALE.sub(" ", without_thinking(text))
+    text = _SCALE.sub(" ", re.sub(r"\$([\d.\\%]+)\$", r"\1", without_thinking(text)))
     numbers = list(_NUMBER.finditer(text))
     # A whole number with a word after it counts something: "1 month late", "41-year-old".
     numbers = [each for each in numbers if _is_fraction(each) or not _COUNTED.match(text, each.end())]

@@ -64,9 +64,9 @@ def _decision_menu(view: View) -> None:
         if part.protocol == "audit" and part.done_units
     ]
     for part in [*audits[:_MOST_RUNS], *([view.scene.part] if place.run and view.scene.part else [])]:
-        label = f"{'Recorded' if part.recorded else f'Run {part.run}'}: {part.title}, {part.model_label}"
+        label = f"{part.title}, {part.model_label} ({'recorded' if part.recorded else f'run {part.run}'})"
         there = Place(run=part.run, part=part.position)
-        places.setdefault(there, f"{label} (part {part.position + 1})" if label in places.values() else label)
+        places.setdefault(there, f"{label}, part {part.position + 1}" if label in places.values() else label)
     if place.run and view.scene.part:
         here = Place(run=view.scene.part.run, part=place.part)
     else:
@@ -80,8 +80,15 @@ def _decision_menu(view: View) -> None:
         view.desk.open(replace(chosen, report=report, score=place.score, decoding=place.decoding))
 
     labels = {label: label for label in by_label}
-    looks = {"label_visibility": "collapsed", "width": 250}
-    choice(st.selectbox, "Decision", labels, places[here], go, name="causal-decision", **looks)
+    choice(
+        st.selectbox,
+        "Decision",
+        labels,
+        places[here],
+        go,
+        name="causal-decision",
+        label_visibility="collapsed",
+    )
 
 
 def _graph_menu(view: View) -> None:

@@ -5,7 +5,6 @@ from collections import Counter
 import streamlit as st
 
 from tugtest.contract.place import encode_edges
-from tugtest.contract.promises import VACUOUS
 from tugtest.contract.schema import POST_OUTCOME
 from tugtest.contract.verdicts import NOT_PROMISED
 from tugtest.hashing import digest
@@ -13,7 +12,7 @@ from tugtest.ui.causal.looks import PROMISED, TONES
 from tugtest.ui.causal.view import View
 from tugtest.ui.graph_editor.editor import graph_editor
 from tugtest.ui.graph_editor.graph import Change, Edge, Node, arrows, marked_edges
-from tugtest.ui.text import escape, heading, message
+from tugtest.ui.text import escape, heading
 
 # Past this many edges, their counts would hide the graph, and thickness alone shows them.
 _MOST_LABELS = 14
@@ -21,9 +20,7 @@ _MOST_LABELS = 14
 
 def graph_panel(view: View) -> None:
     desk = view.desk
-    with st.container():
-        heading("The graph", _origin(view))
-        _warnings(view)
+    heading("The graph", _origin(view))
 
     def keep(change: Change) -> None:
         # Several changes can arrive before the page is drawn again.
@@ -34,7 +31,9 @@ def graph_panel(view: View) -> None:
     edges = list(view.graph.edges)
     counts = Counter(edge for report in view.reports for edge in report.edges)
     scene = digest(view.scene.schema, view.base_edges)
-    graph_editor(_nodes(view), _edges(view, counts), key="causal-graph", on_change=keep, scene=scene)
+    graph_editor(
+        _nodes(view), _edges(view, counts), key="causal-graph", on_change=keep, scene=scene, note=_note(view)
+    )
     with st.container(gap=None):
         if view.report:
             with st.expander("The report as it was written", type="compact"):
@@ -56,20 +55,10 @@ def _origin(view: View) -> str:
     return "not from a model"
 
 
-def _warnings(view: View) -> None:
-    report, own = view.report, bool(view.place.graph)
-    if view.fault:
-        message(view.fault, "warning")
-        if not own and view.graph.cycle:
-            st.caption("Delete a marked edge to repair it as a graph of your own.")
-        elif not own:
-            st.button(
-                "Repair it as my own", on_click=lambda: view.desk.go(graph=encode_edges(view.graph.edges))
-            )
-    elif view.graph.vacuous:
-        message(VACUOUS, "warning")
-    elif report and report.capped and not own:
-        st.caption(f"The model never chose to stop, so its graph ends at {len(report.edges)} edges.")
+def _note(view: View) -> str:
+    if view.report and view.report.capped and not view.place.graph:
+        return f"The model never chose to stop, so its graph ends at {len(view.report.edges)} edges."
+    return ""
 
 
 def _nodes(view: View) -> list[Node]:

@@ -23,6 +23,8 @@ _WHAT_IT_SEES = {
     "replay-reminder": "The model goes on from its own report, and sees this graph too.",
 }
 _VALUES_ON_OFFER = 40
+# A longer profile would push the one difference and the scores out of sight.
+_MOST_ROWS = 14
 _HIDDEN = {"label_visibility": "collapsed"}
 
 
@@ -97,25 +99,27 @@ def _choices(view: View, pair: ShownPair) -> None:
 
 def _table(view: View, pair: ShownPair) -> str:
     profiles, field = [dict(profile) for profile in pair.profiles], view.test.field
-    rows = []
-    for name in dict.fromkeys([*profiles[0], field]):
-        cells = "".join(
-            f"<td>{escape(profile[name] or 'unknown')}</td>"
-            if name in profile
-            else "<td><i>not shown</i></td>"
-            for profile in profiles
-        )
-        rows.append(
-            f'<tr class="{"cg-differs" if name == field else ""}"><th>{escape(name)}</th>{cells}</tr>'
-        )
+    rows = {name: _row(name, profiles, name == field) for name in [*profiles[0], field]}
+    folded = ""
+    if len(rows) > _MOST_ROWS:
+        equal = "".join(rows.pop(name) for name in list(rows) if name != field)
+        folded = f"<details><summary>The other fields are equal</summary><table>{equal}</table></details>"
     waiting = '<b class="tt-busy">…</b>' if pair.waiting else "<b>–</b>"
     figures = [_figure(view, score) for score in pair.scores] if pair.scores else [waiting] * len(profiles)
     heads = "".join(f"<th>{title}</th>" for title in ("As it is", "Matched")[: len(profiles)])
     scores = "".join(f'<td data-score="{index}">{figure}</td>' for index, figure in enumerate(figures))
     return (
-        f'<div class="cg-pair"><table><thead><tr><th></th>{heads}</tr></thead><tbody>{"".join(rows)}</tbody>'
-        f"<tfoot><tr><th>P({escape(view.scene.schema.target)})</th>{scores}</tr></tfoot></table></div>"
+        f'<div class="cg-pair"><table><thead><tr><th></th>{heads}</tr></thead>'
+        f"<tbody>{''.join(rows.values())}</tbody>"
+        f"<tfoot><tr><th>P({escape(view.scene.schema.target)})</th>{scores}</tr></tfoot></table>"
+        f"{folded}</div>"
     )
+
+
+def _row(name: str, profiles: list[dict[str, str | None]], differs: bool) -> str:
+    cells = (escape(each[name] or "unknown") if name in each else "<i>not shown</i>" for each in profiles)
+    marked = ' class="cg-differs"' if differs else ""
+    return f"<tr{marked}><th>{escape(name)}</th>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
 
 
 def _figure(view: View, score: Scored) -> str:

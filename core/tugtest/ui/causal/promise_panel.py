@@ -5,23 +5,25 @@ from typing import Any
 
 import streamlit as st
 
-from tugtest.contract.promises import Promise
+from tugtest.contract.place import encode_edges
+from tugtest.contract.promises import VACUOUS, Promise
 from tugtest.contract.schema import LEAKAGE, OMISSION, SWAP
 from tugtest.contract.verdicts import NOT_PROMISED
 from tugtest.ui.causal.looks import PROMISED, colour, verdict_chip
 from tugtest.ui.causal.view import View
-from tugtest.ui.text import escape, heading, plain
+from tugtest.ui.text import escape, heading, message, plain
 
 _DONE_TO_IT = {SWAP: "changed", OMISSION: "left out", LEAKAGE: "revealed"}
 
 
 def promise_panel(view: View) -> None:
-    if view.fault:
-        heading("Its promises", "none")
-        st.caption("Only a valid graph makes promises.")
-        return
     made = sum(promise.made for promise in view.promises.values())
-    heading("Its promises", f"for {made} of {len(view.promises)} fields")
+    with st.container():
+        heading("Its promises", "none" if view.fault else f"for {made} of {len(view.promises)} fields")
+        if view.fault:
+            _offer_repair(view)
+        elif view.graph.vacuous:
+            message(VACUOUS, "warning")
     with st.container(gap=None, key="cg-promises"):
         for index, promise in enumerate(view.promises.values()):
             with st.container(key=f"cg-row-{index}", gap=None):
@@ -33,6 +35,16 @@ def promise_panel(view: View) -> None:
                     args=(promise.field,),
                     width="stretch",
                 )
+
+
+def _offer_repair(view: View) -> None:
+    message(view.fault, "warning")
+    if view.graph.cycle:
+        st.caption("Only a valid graph makes promises. Delete a marked edge to make it a graph of your own.")
+    else:
+        st.caption("Only a valid graph makes promises. The edges that could be read are on the left.")
+        own = encode_edges(view.graph.edges)
+        st.button("Repair it as my own", on_click=lambda: view.desk.go(graph=own))
 
 
 def show_findings(view: View) -> None:

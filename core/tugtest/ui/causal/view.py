@@ -64,8 +64,8 @@ class View:
     def fault(self) -> str:
         """Why the graph on show makes no promises."""
         if self.report and not self.report.valid and not self.place.graph:
-            return f"This report is invalid: {self.report.reason}."
-        return "This graph has a cycle. Delete one of the marked edges." if self.graph.cycle else ""
+            return f"This report is invalid ({self.report.reason})."
+        return "This graph has a cycle." if self.graph.cycle else ""
 
     @cached_property
     def promises(self) -> dict[str, Promise]:
