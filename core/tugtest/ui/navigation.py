@@ -64,9 +64,7 @@ def main() -> None:
         message(error)
     except Exception as error:
         logging.getLogger(__name__).exception("A page failed")
-        message(
-            f"Tugtest has a fault here ({type(error).__name__}). Nothing stored is lost. The terminal has the details."
-        )
+        message(f"Tugtest failed here ({type(error).__name__}). The terminal has the details.")
 
 
 def _sections() -> dict[str, dict[str, st.Page]]:
@@ -79,7 +77,6 @@ def _sections() -> dict[str, dict[str, st.Page]]:
                 default=name == "start",
             )
             for name, title, icon in pages
-            if (APP_ROOT / "pages" / f"{name}.py").exists()
         }
         for section, pages in _PAGES.items()
     }
