@@ -15,6 +15,7 @@ from tugtest.models.base import Message, Request
 from tugtest.models.local import attention
 from tugtest.models.local.model import LocalModel
 from tugtest.models.local.plain_readers import PrefixReader
+from tugtest.models.local.widening import widen_products
 
 TREE_FAMILIES = ["llama", "qwen3", "gemma2", "gemma2-window", "mistral-window", "granite"]
 GRADES = (" 4", " 4.5", " 0.25", " Supported")
@@ -111,6 +112,15 @@ def test_half_precision_keeps_the_tree():
     model = LocalModel._from_memory(copy.deepcopy(network).bfloat16(), tokenizer)
     assert (model.info.details["engine"], model.info.details["precision"]) == ("prefix tree", "bfloat16")
     assert_same_as_plain(model, [replace(request, max_tokens=0) for request in probes()], tolerance=0.1)
+
+
+def test_widened_products_are_the_exact_ones_rounded_once():
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(64, 5000).bfloat16(), torch.randn(2, 9, 64).bfloat16()
+    exact = copy.deepcopy(layer).double()(inputs.double())
+    widen_products(layer)
+    assert type(layer) is not torch.nn.Linear
+    torch.testing.assert_close(layer(inputs), exact.bfloat16(), rtol=2**-7, atol=1e-6)
 
 
 def test_overflow_is_an_error_and_not_an_answer():

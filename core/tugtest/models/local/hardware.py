@@ -52,11 +52,17 @@ def choose_precision(device: str, wanted: str = "auto") -> str:
     if wanted != "auto":
         raise InputError(f'"{wanted}" is not a precision. Choose auto, {", ".join(BYTES_PER_PARAMETER)}.')
     if device == "cpu":
-        return "bfloat16" if re.search(r"\b(avx512|amx)_bf16\b", _cpu_info()) else "float32"
+        return "bfloat16" if cpu_has("bfloat16") else "float32"
     if device == "mps":
         return "bfloat16"
     gpu = _gpu(device)
     return "float16" if gpu and gpu.capability < 8 else "bfloat16"
+
+
+def cpu_has(precision: str) -> bool:
+    """Whether the CPU is known to multiply in this precision itself."""
+    native = ["float32", "bfloat16"] if re.search(r"\b(avx512|amx)_bf16\b", _cpu_info()) else ["float32"]
+    return precision in native
 
 
 def default_model() -> str:
@@ -112,7 +118,7 @@ def check_memory(name: str, parameters: int, device: str = "auto", precision: st
 def memory_advice(device: str, precision: str) -> str:
     advice = "Choose a smaller model, or close other programs."
     if precision == "float32":
-        return f"{advice} TUGTEST_PRECISION=bfloat16 halves the memory, but is much slower on most CPUs."
+        return f"{advice} TUGTEST_PRECISION=bfloat16 halves the memory, but may be slower."
     return f"{advice} TUGTEST_DEVICE=cpu uses the main memory instead." if "cuda" in device else advice
 
 

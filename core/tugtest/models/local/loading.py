@@ -11,6 +11,8 @@ from transformers.utils import logging
 
 from tugtest.errors import ModelError
 from tugtest.models.local.engine import is_out_of_memory
+from tugtest.models.local.hardware import cpu_has
+from tugtest.models.local.widening import widen_products
 
 _SAFELY = {"local_files_only": True, "trust_remote_code": False}
 _ELSEWHERE = "Choose another model, or run this one in a server and use server:MODEL@URL."
@@ -36,6 +38,8 @@ def load_network(name: str, folder: Path, device: str, precision: str) -> Any:
         raise ModelError(
             f"The files of {name} lack weights such as {min(report['missing_keys'])}. {_ELSEWHERE}"
         )
+    if device == "cpu" and not cpu_has(precision):
+        widen_products(network)
     return network.eval()
 
 
