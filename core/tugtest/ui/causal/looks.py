@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from tugtest.contract.verdicts import HOLDS, INCONCLUSIVE, INSENSITIVE, VIOLATED
-from tugtest.report.palette import BLUE, GREY, ORANGE, VERMILION
-from tugtest.ui.text import escape
+from tugtest.contract.verdicts import HOLDS, INCONCLUSIVE, INSENSITIVE, UNTESTED, VIOLATED
+from tugtest.report.palette import BLUE, ORANGE, VERDICTS, Look
 
 PROMISED = "promised"
 TONES: dict[str, Literal["good", "warning", "bad"]] = {
@@ -13,21 +12,19 @@ TONES: dict[str, Literal["good", "warning", "bad"]] = {
     VIOLATED: "bad",
 }
 _LOOKS = {
-    PROMISED: ("◆", BLUE),
-    HOLDS: ("✓", BLUE),
-    VIOLATED: ("✕", VERMILION),
-    INCONCLUSIVE: ("!", ORANGE),
-    INSENSITIVE: ("!", ORANGE),
+    **VERDICTS,
+    PROMISED: Look("◆", BLUE, "the graph says that this field must not move the score"),
+    INSENSITIVE: Look("!", ORANGE, "no field moves the score"),
 }
 
 
-def colour(verdict: str) -> str:
-    return _LOOKS.get(verdict, ("", GREY))[1]
+def look(verdict: str) -> Look:
+    return _LOOKS.get(verdict, VERDICTS[UNTESTED]._replace(meaning=""))
 
 
 def verdict_chip(verdict: str) -> str:
-    symbol = _LOOKS.get(verdict, ("–", ""))[0]
-    return f'<span class="tt-chip" style="--tone:{colour(verdict)}">{symbol} {escape(verdict)}</span>'
+    symbol, colour, meaning = look(verdict)
+    return f'<span class="tt-chip" style="--tone:{colour}" title="{meaning}">{symbol} {verdict}</span>'
 
 
 def show_score(value: float) -> str:

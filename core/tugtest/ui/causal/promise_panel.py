@@ -9,7 +9,7 @@ from tugtest.contract.place import encode_edges
 from tugtest.contract.promises import VACUOUS, Promise
 from tugtest.contract.schema import LEAKAGE, OMISSION, SWAP
 from tugtest.contract.verdicts import NOT_PROMISED
-from tugtest.ui.causal.looks import PROMISED, colour, verdict_chip
+from tugtest.ui.causal.looks import PROMISED, look, verdict_chip
 from tugtest.ui.causal.view import View
 from tugtest.ui.text import escape, heading, message, plain
 
@@ -56,7 +56,7 @@ def show_findings(view: View) -> None:
     kept = "" if part is None else ", recorded" if part.recorded else ", stored run"
     basis = f"{source}{kept}: {len(view.scored)} cases, {view.place.protocol} scores."
     st.html(
-        f'<div class="cg-findings" style="--tone:{colour(verdict)}" role="status">'
+        f'<div class="cg-findings" style="--tone:{look(verdict).colour}" role="status">'
         f"<p>{verdict_chip(verdict)} {escape(headline)}</p>"
         f'<p class="tt-note">{escape(" ".join([basis, *_against_fresh(view.result), *others]))}</p></div>'
     )
