@@ -173,7 +173,8 @@ class _Drawing:
             },
         }  # fmt: skip
         yield inert | {
-            "mode": "text", "x": [high + (high - low) * 0.012] * len(bars), "y": places, "textposition": "middle right",
+            "mode": "text", "x": [high + (high - low) * 0.012] * len(bars), "y": places,
+            "textposition": "middle right",
             "textfont": {"size": 11, "color": INK}, "unselected": {"textfont": {"color": INK}},
             "text": [
                 f"  <b>{fig.literal(self.scale.form(each['value']))}</b> n={each['n']:,}" for each in metrics

@@ -154,11 +154,12 @@ class Study:
                     sources = [(part, np.unique(lines["position"]))]
                     model = models[model_key(part)]
                     pieces.append(Sample(model, condition, setting, scores, lines, sources=sources, **legend))
+        total = sum(len(each.scores) for each in pieces)
         samples = [
             _merged(same)
             for same in grouped(pieces, lambda each: (each.model, each.condition, each.setting)).values()
         ]
-        repeated = sum(len(each.scores) for each in pieces) - sum(len(each.scores) for each in samples)
+        repeated = total - sum(len(each.scores) for each in samples)
         return cls(sorted(samples, key=_order), repeated)
 
     def only(self, models: Collection[str] = (), subjects: Collection[str] = ()) -> "Study":

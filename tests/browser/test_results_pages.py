@@ -1,0 +1,118 @@
+"""The results pages and the report, in Chromium."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from dashboard import answer, outcome
+from playwright.sync_api import expect
+
+from support import tugtest
+
+pytestmark = pytest.mark.browser
+
+ITEM = '<b>x</b> $y$ *z* <a href="a.png">'
+ANSWER = "![i](missing.png) <img src=missing.png> </script> {{ 7*7 }}"
+
+
+def graded(tmp_path, model):
+    sheet = tmp_path / "marks.csv"
+    with sheet.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["question", "answer", f"{ITEM} (1)", "Gives the unit (2)"])
+        writer.writerows(["Why?", f"{ANSWER} {number}", True, number % 2 == 0] for number in range(4))
+    return tugtest("run", "rubric", "--model", model, "--data", sheet, "--json").json["run"]
+
+
+def click_mark(page, mark):
+    """Plotly takes a click for whatever it shows as hovered."""
+    mark.scroll_into_view_if_needed()
+    page.wait_for_selector('[data-test-script-state="notRunning"]')
+    for _ in range(100):
+        mark.hover(force=True)
+        if page.locator(".hoverlayer .hovertext").count():
+            break
+    mark.click(force=True)
+
+
+def first_bar(page):
+    return page.locator(".barlayer .point path").first
+
+
+def downloaded(page, button, path):
+    with page.expect_download() as download:
+        button.click()
+    download.value.save_as(path)
+    return Path(path).read_text(encoding="utf-8")
+
+
+def test_from_a_bar_to_an_example_to_its_try_page(tmp_path, launch, page):
+    older, _ = graded(tmp_path, "reference:ignore"), graded(tmp_path, "reference:follow")
+    dashboard = launch()
+    page.goto(f"{dashboard.url}/mediation_results")
+    expect(page.locator(".tr-card")).to_contain_text("mean of 2 reference models")
+
+    page.goto(f"{dashboard.url}/mediation_results?runs={older},absent")
+    expect(page.locator(".tr-figure")).to_have_text("0% of small edits followed")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("There is no run 'absent'")
+    svg = downloaded(page, page.locator(".modebar-btn").first, tmp_path / "chart.svg")
+    assert "ignore (reference model)" in svg and "n=4" in svg and "<pattern" in svg
+
+    page.get_by_role("tab", name="By item").click()
+    expect(page.locator(".ytick text").first).to_have_text(ITEM)
+    expect(page.locator(".tr-card")).to_have_count(0)
+    dialog = page.get_by_role("dialog")
+    # The same mark opens a second time.
+    click_mark(page, first_bar(page))
+    expect(dialog.locator(".tr-example")).to_have_count(4)
+    page.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
+    click_mark(page, first_bar(page))
+    example = dialog.locator(".tr-example").first
+    expect(example).to_contain_text(f'Unticked "{ITEM}"')
+    expect(example).to_contain_text(ANSWER)
+    expect(example.locator(".tr-answers b")).to_have_text(["3", "2", "3"])
+
+    dialog.get_by_role("link", name="Open on the Rubric page").first.click()
+    expect(answer(page, "required")).to_have_text("2")
+    expect(answer(page, "now")).to_have_text("3")
+    expect(outcome(page)).to_contain_text("ignored")
+
+
+def test_from_a_verdict_to_a_pair_and_to_the_memo(tmp_path, launch, page):
+    tugtest("audit", "admissions", "--model", "reference:ignore", "--pairs", 8, "--reports", 1)
+    page.goto(f"{launch().url}/audit_results")
+    expect(page.locator(".tr-card")).to_contain_text("breaks the graph's promise about gender")
+
+    page.get_by_role("button", name="Download").first.click()
+    memo = downloaded(page, page.get_by_role("button", name="Findings memo"), tmp_path / "memo.html")
+    assert "Verdict for each field" in memo and "Passing is no certificate" in memo
+    page.keyboard.press("Escape")
+
+    click_mark(page, first_bar(page))
+    pair = page.get_by_role("dialog").locator(".tr-example").first
+    expect(pair).to_contain_text("Changed gender from")
+    score = float(pair.locator(".tr-answers b").nth(1).inner_text())
+    page.get_by_role("link", name="Open on the Causal graph page").first.click()
+    expect(page.get_by_role("heading", name="Causal graph")).to_be_visible()
+    expect(page.get_by_role("row", name="P(admitted)").get_by_role("cell").last).to_have_text(f"{score:.2f}")
+
+
+def test_the_report_opens_offline_and_keeps_text_as_text(tmp_path, page):
+    file = tmp_path / "report.html"
+    assert tugtest("report", graded(tmp_path, "reference:ignore"), "--out", file).status == 0
+    requested, errors = [], []
+    page.on("request", lambda request: requested.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("pageerror", errors.append)
+    page.emulate_media(color_scheme="dark")
+    page.goto(file.as_uri())
+    page.wait_for_selector("body[data-drawn]")
+
+    assert page.locator(".plot .svg-container").count() == page.locator(".plot").count() > 5
+    assert ITEM in page.locator(".ytick text").all_text_contents()
+    expect(page.locator(".tr-example").first).to_contain_text(ANSWER)
+    expect(page.locator("img, .plot .ytick a")).to_have_count(0)
+    expect(page.locator(".ytick text").first).to_have_css("fill", "rgb(230, 235, 240)")
+    assert (requested, errors) == ([file.as_uri()], [])
+    assert "n=4" in downloaded(page, page.locator(".modebar-btn").first, tmp_path / "chart.svg")

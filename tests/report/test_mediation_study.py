@@ -1,0 +1,127 @@
+"""Summaries and their merging, against the metrics of the rows themselves."""
+
+import numpy as np
+import pytest
+from report_support import grader, run, write_sheet
+
+from tugtest.mediation.metrics import METRICS, summarise
+from tugtest.report.mediation.estimates import Column, averaged, mean_of_differences, mean_of_shares, minus
+from tugtest.report.mediation.study import Study
+from tugtest.runs import ledger, summaries
+from tugtest.runs.records import Part, find_run
+from tugtest.stats import share
+
+
+def assert_equals_rows(sample, rows):
+    expected = summarise([row for row in rows if row["setting"] == sample.setting])
+    assert {key: sample.metric(key).to_json() for key in METRICS} == expected["metrics"]
+    constants = expected["constant_baselines"]
+    assert {key: sample.constant(key) for key in constants} == pytest.approx(constants)
+
+
+def test_overlapping_runs_count_each_example_once(rubric):
+    parts = run([grader("noisy")], mediation=rubric | {"limit": 10, "seed": [0, 1]})
+    first, second = ({row["position"] for row in part.rows()} for part in parts)
+    assert first & second and second - first
+
+    study = Study.of(parts)
+    rows = [*parts[0].rows(), *(row for row in parts[1].rows() if row["position"] not in first)]
+    assert [sample.setting for sample in study.samples] == ["gold", "predicted"]
+    assert study.repeated == 2 * len(first & second)
+    for sample in study.samples:
+        assert len(sample.scores) == len(first | second)
+        assert_equals_rows(sample, rows)
+
+
+@pytest.mark.parametrize("task", ["claim", "query", "proof"])
+def test_an_unfinished_part_gives_the_figures_of_its_rows(task):
+    [part] = run(["reference:constant"], mediation={"task": task, "limit": 4})
+    ledger.update_part(part.store, part.id, status="running", results=None)
+    [part] = find_run(part.store, part.run).parts
+    samples = Study.of([part]).samples
+    assert len(samples) == 2
+    for sample in samples:
+        assert_equals_rows(sample, list(part.rows()))
+
+
+def test_a_summary_is_read_in_place_of_rows_and_made_again_when_its_version_changes(rubric, monkeypatch):
+    [part] = run([grader("noisy")], mediation=rubric)
+    reads, rows = [], Part.rows
+    monkeypatch.setattr(Part, "rows", lambda self: reads.append(self.id) or rows(self))
+    stored = Study.of([part]).samples[0].lines
+    assert not reads
+
+    monkeypatch.setattr(summaries, "VERSION", summaries.VERSION + 1)
+    for _ in range(2):
+        assert Study.of([part]).samples[0].lines.tobytes() == stored.tobytes()
+    assert len(reads) == 1
+
+    ledger.delete_run(part.store, part.run)
+    assert not part.store.query("select * from summaries")
+
+
+def test_results_under_different_options_are_labelled_and_kept_apart():
+    claim = {"task": "claim", "limit": 3, "setting": "gold"}
+    jobs = [
+        claim,
+        claim | {"evidence": "hidden"},
+        claim | {"decoding": "free"},
+        claim | {"prompts": "trust-structure"},
+    ]
+    study = Study.of(run(["reference:follow"], mediation=jobs))
+    assert study.repeated == 0
+    assert sorted(sample.condition.variant for sample in study.samples) == [
+        "free decoding, default prompts, evidence shown",
+        "guided decoding, default prompts, evidence hidden",
+        "guided decoding, default prompts, evidence shown",
+        "guided decoding, prompts trust-structure, evidence shown",
+    ]
+
+
+def test_two_files_with_one_name_are_two_sets(tmp_path):
+    files = [write_sheet(tmp_path / folder / "marks.csv", 3, text=folder) for folder in ("monday", "friday")]
+    study = Study.of(run([grader("follows")], mediation={"task": "rubric", "data": files, "setting": "gold"}))
+    assert len(set(study.subjects)) == len({sample.condition.examples for sample in study.samples}) == 2
+
+
+def test_two_versions_of_a_model_are_two_models(rubric, tmp_path):
+    file, parts = tmp_path / "model.py", []
+    for grade in (1, 22):
+        file.write_text(f"def grade(**_):\n    return ' {grade}'\n")
+        parts += run([f"python:{file}:grade"], mediation=rubric | {"limit": 2, "setting": "gold"})
+    assert len({model.label for model in Study.of(parts).models}) == 2
+
+
+def test_a_mean_over_models_counts_examples_and_not_replies(rubric):
+    parts = run([grader("follows"), grader("skips_first")], mediation=rubric | {"setting": "gold"})
+    found = averaged(Study.of(parts).samples, "lec")
+    assert (found.value, found.n) == (pytest.approx((1 + 2 / 3) / 2), 16)
+    assert found.low < found.value < found.high
+
+
+def test_models_that_agree_do_not_narrow_an_interval():
+    one = Column("a", np.arange(400), (np.random.default_rng(0).random(400) < 0.3).astype(float))
+    wilson, nine = share(one.values.sum(), 400), mean_of_shares([one] * 9)
+    assert (nine.low, nine.high, nine.n) == pytest.approx((wilson.low, wilson.high, 400), abs=0.008)
+
+    # A second set of other examples does, by the square root of two.
+    two_sets = mean_of_shares([one, one._replace(examples="b")])
+    assert two_sets.high - two_sets.low == pytest.approx((wilson.high - wilson.low) / 2**0.5, rel=0.12)
+
+
+def test_a_difference_is_paired_on_shared_examples():
+    values = np.random.default_rng(1).random(300) * 0.8
+    lift = np.tile([0.0, 0.2], 150)
+    first, second = (
+        Column("a", np.arange(200), (values + lift)[:200]),
+        Column("a", np.arange(100, 300), values[100:]),
+    )
+    found = mean_of_differences([minus(first, second)])
+    assert (found.value, found.n) == (pytest.approx(0.1), 100)
+    # The standard error of 100 values that are 0.1 from their mean.
+    assert found.high - found.low == pytest.approx(2 * 1.96 * 0.01, rel=0.15)
+
+
+def test_no_difference_on_twelve_examples_is_not_certain():
+    found = mean_of_differences([Column("a", np.arange(12), np.zeros(12))])
+    assert (found.low, found.high) == pytest.approx((-0.2425, 0.2425), abs=1e-4)
