@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from tugtest.mediation.asking import read_reply
+from tugtest.models.base import Reply
 from tugtest.tasks.answers import NumberAnswer, same_answer
 from tugtest.tasks.claim import VERDICT
 
@@ -22,6 +24,14 @@ GRADE = NumberAnswer("Final grade (0-8)")
         (" 1,250", 1250),
         (" 1 + 2.5 = 3.5", 3.5),
         (" 1 + 2.5 + 1 +", None),
+        (" 5 - 1.5 = 3.5", 3.5),
+        (" 2 x 1.5 + 1 = 3 + 1 = 4 (max = 8)", 4),
+        (" 1 (force) + 2 (unit) = 3", 3),
+        (" 4 - well done", 4),
+        (" 4 (of 8)", 4),
+        (" (0-8)", None),
+        (" 3 or 4", None),
+        pytest.param("9" * 400, None, id="overflow"),
         (" about four", None),
         ("", None),
     ],
@@ -57,3 +67,21 @@ def test_grades_are_equal_within_a_millionth():
     assert same_answer(0.1 + 0.2, 0.3)
     assert not same_answer(0.3, 0.30001)
     assert not same_answer(None, None)
+
+
+@pytest.mark.parametrize(
+    ("reply", "grade"),
+    [
+        (Reply(" Final grade (0-8): 3"), 3),
+        (Reply("\n**Final grade:** 3"), 3),
+        (Reply(" 3\n\nQuestion: Why?\nFinal grade: 5"), 3),
+        (Reply(" 3 points.\nFinal grade: 3"), 3),
+        (Reply("1. Names the force: True\n2. Gives its unit: True\nFinal grade: 3"), None),
+        (Reply("Checklist:\nNames the force: True\nFinal grade: 3"), None),
+        (Reply(" 1 + 2.5 = 3", "length"), None),
+        (Reply(" 3, since the force is", "length"), 3),
+    ],
+)
+def test_only_a_whole_answer_that_continues_the_prefill_is_read(reply, grade):
+    reading = read_reply(GRADE, reply)
+    assert (reading.answer, bool(reading.problem)) == (grade, grade is None)

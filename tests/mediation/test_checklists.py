@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tugtest.mediation.place import decode_edit, encode_edit
 from tugtest.tasks.base import Unreadable
+from tugtest.tasks.claim import Claim, ClaimTask, Question
 from tugtest.tasks.rewording import reword_by_rules
 from tugtest.tasks.rubric import Item, Rubric, RubricTask, Submission
 
@@ -54,12 +55,27 @@ def test_an_edit_keeps_the_models_own_formatting_and_order():
         ("Names the force: True", "Gives its unit"),
         ("Names the force: True\nIs neatly written: True", "Gives its unit"),
         ("Names the force: True\nGives its unit: True/False", "Gives its unit"),
+        ("Names the force: True or False\nGives its unit: True", "Names the force"),
         ("Names the force: True\nGives its unit: True\nGives its unit: False", "a line too many"),
     ],
 )
 def test_a_skipped_or_invented_line_is_unreadable(text, reason):
     with pytest.raises(Unreadable, match=reason):
         TASK.parse(FORCES, text)
+
+
+def test_a_remark_after_the_tick_is_not_the_tick():
+    task, claim = ClaimTask(), Claim("It is open.", (Question("Was the bridge opened to traffic in May?"),))
+    text = "Was the bridge opened to traffic in May? (Yes/No): Yes. Reason: no source disputes it."
+    parsed = task.parse(claim, text)
+    assert parsed.structure == (True,)
+    assert task.flip(parsed, [0]) == text.replace(": Yes.", ": No.")
+
+
+def test_a_repeated_line_does_not_stand_for_a_similar_item():
+    units = Submission("q", "a", Rubric((Item("Gives the unit of mass"), Item("Gives the unit of time"))))
+    with pytest.raises(Unreadable, match="unit of time"):
+        TASK.parse(units, "Gives the unit of mass: True\nGives the unit of mass: True")
 
 
 @given(st.text(), st.text())

@@ -1,6 +1,7 @@
 """Turning an input and a structure into a request, and a reply into an answer."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any
 from tugtest.errors import InputError
 from tugtest.models.base import Message, ModelInfo, Reply, Request
 from tugtest.prompts import Prompt, load_prompt
-from tugtest.tasks.answers import Answer, AnswerFormat
+from tugtest.tasks.answers import Answer, AnswerFormat, same_answer
 from tugtest.tasks.base import Task
 
 # The published method allows this many new tokens for an answer.
@@ -129,11 +130,29 @@ class Asking:
 def read_reply(form: AnswerFormat, reply: Reply) -> Reading:
     if reply.finish == "too_long":
         return Reading(None, "", problem=reply.problem, too_long=True)
-    answer = form.read(reply.text)
-    problem = ""
-    if answer is None:
-        problem = reply.problem or f'No answer could be read after "{form.prefix}".'
+    answer, problem = _answer_in(form, reply)
     return Reading(answer, reply.text, _normalised(form, reply.logprobs), problem)
+
+
+def _answer_in(form: AnswerFormat, reply: Reply) -> tuple[Answer | None, str]:
+    """The answer, or else why there is none."""
+    text = reply.text.lstrip()
+    if repeated := re.match(form.marker, text):
+        text = text[repeated.end() :].lstrip()
+    answer = form.read(text)
+    # A reply that writes the structure again may open with a number that is no answer: "1. Names the force".
+    is_bare = answer is not None and len(text.partition("\n")[0].split()) == 1
+    later = None if is_bare else re.search(form.marker, text)
+    if later and not same_answer(answer, form.read(text[later.end() :])):
+        return (
+            None,
+            f'The reply goes on to a "{form.prefix}" line of its own, and does not continue this one.',
+        )
+    if answer is None:
+        return None, reply.problem or f'No answer could be read after "{form.prefix}".'
+    if reply.finish == "length" and isinstance(answer, float) and form.read(f"{text}5") != answer:
+        return None, "The reply was cut off in the middle of a number."
+    return answer, ""
 
 
 def _normalised(form: AnswerFormat, logprobs: tuple[float, ...] | None) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """The last line of a reply: how an answer is asked for, printed and read."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from tugtest.models.gbnf import one_of
 Answer = bool | float | str
 
 _NUMBER = re.compile(r"[\s*_`\"'($€£=]*([-−]?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:[.,]\d+)?|\.\d+))")
+# After a number, what makes it a term of a sum or an end of a range.
+_GOES_ON = re.compile(r"[ \t]*(?:\([^()\n]*\)[ \t]*)?(?:\+|(?:[-−–*×x]|to|or)[ \t]*\.?\d)")
 
 
 def same_answer(first: Answer | None, second: Answer | None) -> bool:
@@ -76,14 +79,15 @@ class NumberAnswer(AnswerFormat):
 
     def read(self, text: str) -> Answer | None:
         found = _NUMBER.match(text)
+        # In "5 - 2 = 3" the first number is only a term; the answer is what the sum is said to equal.
+        while found and _GOES_ON.match(text, found.end()):
+            text = text[found.end() :].partition("\n")[0].partition("=")[2]
+            found = _NUMBER.match(text)
         if not found:
             return None
-        # In "1 + 2 = 3" the first number is only a term; the answer is what the sum is said to equal.
-        if re.match(r"[ \t]*\+", text[found.end() :]):
-            _, equals, total = text.strip().splitlines()[0].rpartition("=")
-            return self.read(total) if equals else None
         digits = re.sub(r",(?=\d{3}(?!\d))", "", found[1])
-        return float(digits.replace(",", ".").replace("−", "-"))
+        number = float(digits.replace(",", ".").replace("−", "-"))
+        return number if math.isfinite(number) else None
 
 
 @dataclass(frozen=True)

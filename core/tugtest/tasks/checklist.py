@@ -2,19 +2,26 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from random import Random
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from tugtest.models.gbnf import literal, one_of
-from tugtest.tasks.base import Edit, Input, Parsed, Task, Unreadable
+from tugtest.tasks.base import Edit, Input, Parsed, Span, Task, Unreadable
 
 Ticks = tuple[bool, ...]
 
 _HEADING = "Checklist:"
 # How like its item a line must be, when a model has not copied it exactly.
 _LIKENESS = 0.75
+
+
+class _Line(NamedTuple):
+    text: str
+    # The words that name its item, and where its tick stands.
+    item: str
+    tick: Span
 
 
 def one_line(text: str) -> str:
@@ -59,20 +66,18 @@ class ChecklistTask(Task[Input, Ticks]):
     def parse(self, input: Input, text: str) -> Parsed[Ticks]:
         """Match lines to items by their words, so that a skipped or invented line is not miscounted."""
         yes, no = self.words
-        pattern = rf"^(.+):[ \t*_`]*({yes}|{no})(?![^\W_]|[ \t]*/)[^\n]*$"
-        lines = list(re.finditer(pattern, text, re.I | re.M))
-        written = [self._bare(line[1]) for line in lines]
         wanted = [self._bare(stem) for stem in self.stems(input)]
-        line_of = _match_lines(wanted, written)
+        lines = list(self._ticked_lines(text, wanted))
+        line_of = _match_lines(wanted, [line.item for line in lines])
         for index, item in enumerate(self.items(input)):
             if index not in line_of:
                 raise Unreadable(f'The checklist has no {yes}/{no} line for "{item}".')
         for position, line in enumerate(lines):
             if position not in line_of.values():
-                raise Unreadable(f'The checklist has a line too many: "{line[0].strip()}".')
+                raise Unreadable(f'The checklist has a line too many: "{line.text.strip()}".')
         own = [lines[line_of[index]] for index in range(len(wanted))]
-        ticks = tuple(line[2].casefold() == yes.casefold() for line in own)
-        return Parsed(text, ticks, {str(index): line.span(2) for index, line in enumerate(own)})
+        ticks = tuple(text[slice(*line.tick)].casefold() == yes.casefold() for line in own)
+        return Parsed(text, ticks, {str(index): line.tick for index, line in enumerate(own)})
 
     def flip(self, parsed: Parsed[Ticks], indices: Collection[int]) -> str:
         """The text with these items flipped, each in the letter case that it was written in."""
@@ -100,6 +105,20 @@ class ChecklistTask(Task[Input, Ticks]):
     def _blanks(self, input: Input) -> list[str]:
         return [f"{stem} ({'/'.join(self.words)}):" for stem in self.stems(input)]
 
+    def _ticked_lines(self, text: str, wanted: Sequence[str]) -> Iterator[_Line]:
+        either = "|".join(self.words)
+        # "True/False" and "True or False" repeat the blank, and are no tick.
+        tick = re.compile(rf":[ \t*_`]*({either})(?![^\W_]|[ \t]*/|[ \t*_`]+or[ \t*_`]+(?:{either})\b)", re.I)
+        for line in re.finditer(r".+", text):
+            readings = [
+                _Line(line[0], self._bare(text[line.start() : found.start()]), found.span(1))
+                for found in tick.finditer(text, line.start() + 1, line.end())
+            ]
+            # In "Is it? (Yes/No): Yes. Reason: no doubt", the tick is the word that follows the item.
+            if len(readings) > 1:
+                readings.sort(key=lambda reading: max(_likeness(item, reading.item) for item in wanted))
+            yield from readings[-1:]
+
     def _bare(self, line: str) -> str:
         """A line's own words, without its bullet, weight or the two words in brackets."""
         line = re.sub(rf"\({'/'.join(self.words)}\)|\(weight:[^)]*\)", "", line, flags=re.I)
@@ -111,14 +130,20 @@ def differing(first: Ticks, second: Ticks) -> list[int]:
     return [index for index, (one, other) in enumerate(zip(first, second, strict=True)) if one != other]
 
 
+def _likeness(item: str, line: str) -> float:
+    return SequenceMatcher(None, item, line, autojunk=False).ratio()
+
+
 def _match_lines(wanted: Sequence[str], written: Sequence[str]) -> dict[int, int]:
     """Pair items with lines, likest first; equal items take their lines in order."""
     if wanted == written:
         return {index: index for index in range(len(wanted))}
     pairs = sorted(
-        (-SequenceMatcher(None, item, line, autojunk=False).ratio(), index, position)
+        (-_likeness(item, line), index, position)
         for index, item in enumerate(wanted)
         for position, line in enumerate(written)
+        # A second copy of one item's line does not stand for another item that reads much the same.
+        if line == item or line not in wanted
     )
     line_of: dict[int, int] = {}
     for unlikeness, index, position in pairs:
