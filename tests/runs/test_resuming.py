@@ -61,6 +61,18 @@ def test_a_run_has_one_owner_and_does_not_resume_on_changed_data(tmp_path):
     assert "have changed since the run began" in tugtest("resume", run.id).err
 
 
+def test_a_grid_does_not_go_on_with_another_version_of_its_model(tmp_path):
+    model, plan = tmp_path / "model.py", tmp_path / "plan.toml"
+    model.write_text("def say(prefill, **_):\n    assert 'Verdict' in prefill\n    return ' Refuted'")
+    job = 'task = ["claim", "rubric"]\nsetting = "gold"\nlimit = 1'
+    plan.write_text(f'models = ["python:model.py:say"]\n[[mediation]]\n{job}')
+    assert tugtest("grid", plan).status == 3
+    [run] = list_runs(Store())
+    assert [part.done_units for part in run.parts] == [1, 0]
+    model.write_text("def say(**_):\n    return ' 1'")
+    assert "their rows must not mix" in tugtest("resume", run.id).err
+
+
 def test_a_run_records_how_to_repeat_it():
     tugtest("run", "claim", "--model", grader("chats"), "--limit", 1, "--seed", 7)
     [part] = list_runs(Store())[0].parts

@@ -7,6 +7,7 @@ import pytest
 from support import grader
 from tugtest.errors import Cancelled, InputError, ModelError
 from tugtest.models.base import UNWATCHED, Message, Model, ModelInfo, Reply, Request, Watch
+from tugtest.models.registry import open_model
 from tugtest.runs.errands import Errand
 from tugtest.runs.ledger import create_run
 from tugtest.runs.plan import expand_plan
@@ -123,3 +124,19 @@ def test_a_grids_models_load_one_after_another_and_a_killed_one_fails_alone():
     assert bench.runs[run_id].wait(WAIT)
     assert [part.status for part in find_run(bench.store, run_id).parts] == ["done", "failed", "done"]
     assert not any(model.alive for model in opened)
+
+
+def test_a_run_uses_a_function_as_it_is_now_and_not_as_it_was_loaded(tmp_path):
+    file = tmp_path / "model.py"
+    name = f"python:{file}:say"
+    bench = Workbench(Store(), ModelPool(open_model))
+    file.write_text("def say(**_):\n    return ' Supported'")
+    bench.choose(name)
+    assert bench.chosen.loading.wait(WAIT)
+    file.write_text("def say(**_):\n    return ' Refuted'")
+    plan = expand_plan({"models": [name], "mediation": [{"task": "claim", "setting": "gold", "limit": 1}]})
+    run_id = create_run(bench.store, plan)
+    bench.start_run(run_id)
+    assert bench.runs[run_id].wait(WAIT)
+    assert {row["reply"] for row in find_run(bench.store, run_id).parts[0].rows()} == {" Refuted"}
+    assert bench.chosen.info is not None

@@ -96,7 +96,10 @@ class Execution:
 
     def _run_part(self, part: Part, job: Job, model: Model) -> None:
         store, info = self.store, model.info
-        if part.done_units and part.identity != info.identity:
+        if any(
+            other.located == part.located and other.done_units and other.identity != info.identity
+            for other in find_run(store, self.run_id).parts
+        ):
             raise ModelError(
                 f"{part.model} is not as it was when the run began (another revision, precision or source), "
                 "and their rows must not mix. Start a separate run, with --new on the command line."

@@ -9,7 +9,7 @@ from itertools import count
 
 from tugtest.errors import Cancelled
 from tugtest.models.base import UNWATCHED, Model, ModelInfo, Reply, Request, Watch
-from tugtest.models.registry import kind_of, open_model
+from tugtest.models.registry import fingerprint, kind_of, open_model
 from tugtest.runs.worker_model import WorkerModel
 
 
@@ -55,7 +55,8 @@ class _Turns:
 
 
 class _Slot:
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.fingerprint = fingerprint(name)
         self.model: Model | None = None
         self.loaded = False
         self.users = 0
@@ -127,11 +128,14 @@ class ModelPool:
         self._lock = threading.Lock()
 
     @contextmanager
-    def lease(self, name: str, priority: Priority) -> Iterator[Model]:
+    def lease(self, name: str, priority: Priority, *, current: bool = False) -> Iterator[Model]:
+        """With `current`, a model whose files have changed since it was loaded is opened anew."""
         with self._lock:
             if name not in self._slots or self._slots[name].dead:
-                self._slots[name] = _Slot()
+                self._slots[name] = _Slot(name)
             slot = self._slots[name]
+            if current and slot.fingerprint != fingerprint(name):
+                slot = _Slot(name)
             slot.users += 1
         try:
             with slot.opening:

@@ -107,7 +107,8 @@ class Workbench:
             Execution(
                 self.store,
                 run_id,
-                models=lambda name: self.pool.lease(name, Priority.BATCH),
+                # A run is named after the model's files as they are now.
+                models=lambda name: self.pool.lease(name, Priority.BATCH, current=True),
                 watch=errand.watch,
                 on_progress=lambda part, done, expected: errand.watch.on_status("", None),
                 jobs=jobs,
