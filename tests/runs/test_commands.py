@@ -172,3 +172,21 @@ def test_the_python_api_shares_runs_with_the_command_line():
     )
     assert len(grid.failures) == 1
     assert len(grid.metrics.query("metric == 'lec'")) == 2
+
+
+@pytest.mark.parametrize("command", ["check", "run", "grid"])
+def test_a_task_file_that_prints_does_not_spoil_the_json(command, tmp_path):
+    task, plan = tmp_path / "task.py", tmp_path / "plan.toml"
+    task.write_text(f"{BILL.read_text()}\nprint('reading the bills')")
+    plan.write_text('models = ["reference:follow"]\n[[mediation]]\ntask = "task.py"')
+    arguments = {"check": [task], "run": [task, "--model", "reference:follow"], "grid": [plan]}[command]
+    finished = tugtest(command, *arguments, "--json")
+    assert finished.json
+    assert "reading the bills" in finished.err
+
+
+def test_a_tasks_own_option_may_have_an_underscore(tmp_path):
+    task = tmp_path / "task.py"
+    task.write_text(f"{BILL.read_text()}\n    options = {{'tax_rule': ('net', 'gross')}}")
+    ran = tugtest("run", task, "--model", "reference:follow", "--option", "tax_rule=gross", "--json").json
+    assert ran["results"][0]["wording"] == {"tax_rule": "gross"}

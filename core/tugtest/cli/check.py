@@ -18,9 +18,10 @@ from tugtest.tasks.registry import load_task
 @common.json_option
 def command(task_name: str, data: str | None, as_json: bool) -> None:
     """Read a data set, and compare each recorded answer with what its structure implies. Needs no model."""
-    task = load_task(task_name)
-    dataset = catalog.load_dataset(task, data)
-    examples = [_checked(task, example) for example in dataset.examples]
+    with common.prints_aside():
+        task = load_task(task_name)
+        dataset = catalog.load_dataset(task, data)
+        examples = [_checked(task, example) for example in dataset.examples]
     for note in dataset.notes:
         common.say(note)
     if as_json:

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import Any
 
 import click
@@ -48,6 +49,11 @@ def console(*, errors: bool = False) -> Console:
 def say(message: str) -> None:
     """Progress and warnings, which never go to standard output."""
     click.echo(message, file=sys.stderr)
+
+
+def prints_aside() -> AbstractContextManager[object]:
+    """For running users' code, whose prints must not spoil the JSON."""
+    return redirect_stdout(sys.stderr)
 
 
 def print_json(document: object) -> None:

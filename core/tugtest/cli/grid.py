@@ -22,4 +22,6 @@ def command(
 ) -> int:
     """Run every model of a plan on every job in it."""
     cluster = chosen_cluster(ray, ray_workers)
-    return run_plan(read_plan(plan), as_json=as_json, gates=gates, new=new, cluster=cluster)
+    with common.prints_aside():
+        planned = read_plan(plan)
+    return run_plan(planned, as_json=as_json, gates=gates, new=new, cluster=cluster)

@@ -44,7 +44,8 @@ def command(
         name, equals, options[name] = option.partition("=")
         if not equals:
             raise InputError(f"--option '{option}' should read NAME=VALUE.")
-    job = MediationJob(options)
+    with common.prints_aside():
+        job = MediationJob(options)
     return run_plan(Plan.of([common.chosen_model(model)], [job]), as_json=as_json, gates=gates, new=new)
 
 

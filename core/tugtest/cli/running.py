@@ -1,13 +1,12 @@
 """What `run`, `audit`, `grid` and `resume` all do: carry out a run and print its results."""
 
-import sys
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext, redirect_stdout
+from contextlib import nullcontext
 from importlib import import_module
 from types import ModuleType
 
-from tugtest.cli.common import print_json, say
+from tugtest.cli.common import print_json, prints_aside, say
 from tugtest.cli.progress import ProgressDisplay
 from tugtest.errors import InputError
 from tugtest.models.base import Watch
@@ -59,8 +58,7 @@ def carry_out(
     cluster: Cluster | None = None,
 ) -> int:
     began = time.monotonic()
-    # A model function that prints must not spoil the JSON.
-    with ProgressDisplay() as display, redirect_stdout(sys.stderr):
+    with ProgressDisplay() as display, prints_aside():
         watch = Watch(on_status=display.on_status)
         with cluster_models(cluster, watch) if cluster else nullcontext(in_this_process) as models:
             execution = Execution(store, run_id, models, watch, display.on_progress, jobs)

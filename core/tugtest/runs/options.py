@@ -55,5 +55,6 @@ class Options:
             raise InputError(f"Unknown option '{key}'. {hint}")
 
     def _take(self, key: str) -> Any:
+        key = key.replace("_", "-")
         self._read.add(key)
         return self._given.get(key)
