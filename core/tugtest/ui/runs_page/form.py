@@ -8,6 +8,7 @@ from tugtest.contract.protocol import PROTOCOLS
 from tugtest.errors import InputError
 from tugtest.runs import catalog
 from tugtest.sources.examples import SAMPLES
+from tugtest.sources.schemas import BUILT_IN
 from tugtest.tasks.registry import TASK_NAMES, load_task
 from tugtest.ui import live
 from tugtest.ui.launch import Launch, prompt_variants
@@ -24,9 +25,8 @@ _TEMPERATURES = [0.0, 0.2, 0.5, 0.8, 1.0]
 def plan_form() -> dict[str, Any]:
     """Raises `InputError` while a choice is missing."""
     chosen = live.workbench().chosen
-    st.session_state.setdefault(
-        "plan", {"models": [chosen.name if chosen else default_model()], **presets.QUICK}
-    )
+    first = [chosen.name] if chosen else Launch.current().models[:1] or [default_model()]
+    st.session_state.setdefault("plan", {"models": first, **presets.QUICK})
     start = st.pills("Start from", list(presets.NOTES), key="plan_preset", on_change=_apply_preset)
     if start:
         st.caption(presets.NOTES[start])
@@ -80,7 +80,9 @@ def _mediation_jobs() -> list[dict[str, Any]]:
 
 
 def _audit_jobs() -> list[dict[str, Any]]:
-    schemas = st.pills("Schemas", ["admissions", "loan"], selection_mode="multi", **_kept("schemas"))
+    names = [*BUILT_IN, *catalog.saved_schemas()]
+    _values()["schemas"] = [name for name in _values()["schemas"] if name in names]
+    schemas = st.pills("Schemas", names, selection_mode="multi", format_func=plain, **_kept("schemas"))
     data = _data_menu("loan", presets.loan_data(), presets.SYNTHETIC) if "loan" in schemas else []
     options: dict[str, Any] = {}
     with st.container(horizontal=True):
@@ -113,7 +115,7 @@ def _audit_jobs() -> list[dict[str, Any]]:
             **_kept("controls", among=_CONVERSATIONS),
             help="Fresh: no graph in sight. Reminder: it is shown. Replay: it has just been reported.",
         )
-    sets = [("admissions", None)] * ("admissions" in schemas) + [("loan", name) for name in data]
+    sets = [(schema, name) for schema in schemas for name in (data if schema == "loan" else [None])]
     return [
         {"schema": schema, "data": None if name == presets.SYNTHETIC else name, **options}
         for schema, name in sets
