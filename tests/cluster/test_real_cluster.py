@@ -18,6 +18,13 @@ from tugtest.runs.store import Store
 
 pytestmark = pytest.mark.skipif(not ray_is_installed(), reason="Ray is missing; install the extra [ray]")
 
+
+@pytest.fixture(autouse=True)
+def usual_priority(monkeypatch):
+    """Ray lowers its workers' priority so far that they starve on a busy machine."""
+    monkeypatch.setenv("RAY_worker_niceness", "0")
+
+
 REAL_PLAN = f"""
 models = ["{SMALL_MODEL}"]
 [[mediation]]
@@ -58,7 +65,7 @@ with connected("local") as ray:
 
 
 class Grid:
-    """`tugtest grid`, with a look at its processes and their sockets for as long as it runs."""
+    """`tugtest grid`, with a look at its processes for as long as it runs."""
 
     def __init__(self, folder, home, *options, **environment):
         self.store = Store(folder / home / "tugtest.db")
@@ -94,18 +101,23 @@ class Grid:
         alive = psutil.wait_procs(self._seen, timeout=30)[1]
         return [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
 
+    def note_sockets(self):
+        for process in [self.process, *self._seen]:
+            with suppress(psutil.Error):
+                for connection in process.net_connections("inet"):
+                    self.addresses |= {end.ip for end in (connection.laddr, connection.raddr) if end}
+                    self.listened |= connection.status == psutil.CONN_LISTEN
+
     def _look(self):
+        """The workers that are answering a shard."""
         answering = []
         with suppress(psutil.NoSuchProcess):
             self._seen |= {*self.process.children(recursive=True)}
-        for process in [self.process, *self._seen]:
+        for process in self._seen:
             with suppress(psutil.Error):
                 title = " ".join(process.cmdline())
                 self.programs.add(title)
                 answering += [process] * title.startswith("ray::Holder.answer")
-                for connection in process.net_connections("inet"):
-                    self.addresses |= {end.ip for end in (connection.laddr, connection.raddr) if end}
-                    self.listened |= connection.status == psutil.CONN_LISTEN
         return answering
 
 
@@ -165,7 +177,8 @@ def test_a_local_cluster_stays_on_loopback_and_uses_both_workers(tmp_path):
     (tmp_path / "plan.toml").write_text(f'models = {models}\n[[mediation]]\ntask = "claim"\nsetting = "gold"')
     single = Grid(tmp_path, "alone").wait()
     options = ("--ray", "local", "--ray-workers", "2")
-    grid = Grid(tmp_path, "ray", *options, CALLERS=str(tmp_path / "callers")).wait()
+    grid = Grid(tmp_path, "ray", *options, CALLERS=str(tmp_path / "callers"))
+    grid.wait(lambda answering: grid.note_sockets())
     assert rows(grid) == rows(single)
     callers = {int(path.name) for path in (tmp_path / "callers").iterdir()}
     assert len(callers - {grid.process.pid}) == 2

@@ -1,7 +1,7 @@
 import pytest
 import tomli_w
-from stand_in import StandIn
 
+from servers.stand_in import StandIn
 from tugtest.models.registry import open_model
 
 

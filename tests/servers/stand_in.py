@@ -5,7 +5,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import toy_model as toy
+from servers import toy_model as toy
 
 WRITING_PATHS = ("/v1/completions", "/v1/chat/completions", "/api/chat")
 _STANDARD = {"model", "messages", "max_tokens", "temperature", "top_p", "seed", "stream", "stream_options"}

@@ -1,8 +1,8 @@
 """Busy, slow, broken and dead servers."""
 
 import pytest
-from stand_in import hang_up, sends, silence, status
 
+from servers.stand_in import hang_up, sends, silence, status
 from support import tugtest
 from tugtest.errors import Cancelled, ModelError
 from tugtest.models.base import Message, Request, Watch
@@ -65,6 +65,7 @@ def test_waits_grow(serve, connect):
     [
         (status(429, **AT_ONCE), "too busy", 2),
         (status(503, "Loading model", **AT_ONCE), "too busy.*Loading model", 2),
+        (status(429, Retry_After="3600"), "too busy", 1),
         (status(400, "Bad seed"), "rejects.*Bad seed", 1),
         (status(307, Location="/v1/elsewhere"), "redirects", 1),
         (MALFORMED["not JSON"], "malformed", 2),

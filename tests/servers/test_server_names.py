@@ -3,8 +3,8 @@
 import logging
 
 import pytest
-from stand_in import sends, status
 
+from servers.stand_in import sends, status
 from support import tugtest
 from tugtest.errors import InputError
 from tugtest.models.registry import locate_model, short_name

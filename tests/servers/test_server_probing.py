@@ -1,8 +1,8 @@
 """What a server is found to do, and that it is then used that way."""
 
 import pytest
-import toy_model as toy
 
+from servers import toy_model as toy
 from support import tugtest
 from tugtest.errors import ModelError
 from tugtest.models.base import Message, Request
@@ -32,7 +32,7 @@ def test_abilities_are_found_by_trying(serve, connect, kind, quirks, expected):
     model = connect(serve(kind, **quirks))
     assert abilities(model) == expected
     shown = [model.info.details[key] for key in ("prefill", "grammars", "probabilities")]
-    assert [not text.startswith("no: it ") for text in shown] == list(expected)
+    assert [not text.startswith("no (it ") for text in shown] == list(expected)
     assert model.answer_all([VERDICT])[0].text.startswith(" Supported\n")
 
 

@@ -76,12 +76,14 @@ class ClusterModel(Model):
 
     def load(self, watch: Watch = UNWATCHED) -> None:
         """Returns once one worker has the model."""
-        if not any(worker.loaded for worker in self._workers):
-            watch.on_status("Loading on the Ray workers", None)
+        if any(worker.loaded for worker in self._workers):
+            return
+        watch.on_status("Loading on the Ray workers", None)
         while not any(worker.loaded for worker in self._workers):
             self._deal([])
             for place, info in self._results(watch):
                 self._note_loaded(place, info)
+        watch.on_status("Running on the Ray workers", None)
 
     def answer(self, requests: Sequence[Request], watch: Watch = UNWATCHED) -> Iterator[tuple[int, Reply]]:
         if len(self._owners) > _REMEMBERED_CONVERSATIONS:

@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 
 _USUAL_CONCURRENCY = 8
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _KNOCK_SECONDS = 10, 30
 _QUOTED_CHARACTERS = 300
 # The server understood, and says no: another try would change nothing.
 _REJECTIONS = (400, 404, 405, 413, 415, 422, 501)
@@ -59,12 +59,13 @@ class Connection:
     async def knock(self) -> None:
         """Fail at once if nothing listens there, which is more often a typing error than a passing fault."""
         try:
-            once = self._client.with_options(max_retries=0)
+            once = self._client.with_options(max_retries=0, timeout=_KNOCK_SECONDS)
             await once.get(f"{self.server.prefix}/models", cast_to=str)
-        except (openai.APIStatusError, openai.APITimeoutError):
+        except openai.APIStatusError:
             pass
         except openai.APIConnectionError as error:
-            raise self.failure(f"can't be reached ({error.__cause__}). Is it running, and there?") from None
+            cause = str(error.__cause__ or "") or error.message.rstrip(".")
+            raise self.failure(f"can't be reached ({cause}). Check its address, and that it runs.") from None
 
     async def call(self, path: str, body: Mapping[str, Any] | None, read: Callable[[Any], Value]) -> Value:
         """GET, or POST if there is a body. `read` takes what it needs from the JSON, and may raise."""
@@ -147,7 +148,7 @@ class Connection:
         if 300 <= status < 400:
             return self.failure(f"redirects elsewhere (status {status}). Name the final address.")
         state = "is too busy" if status in (429, 503) else "has failed"
-        return self.failure(f"{state} (status {status}), and waiting did not help: {said}")
+        return self.failure(f"{state} (status {status}): {said}")
 
     def _quote(self, text: str) -> str:
         # The key goes first, or the cut could leave half of it.

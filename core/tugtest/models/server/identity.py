@@ -46,7 +46,7 @@ async def identify(connection: Connection) -> Identity:
         version = (await connection.look("/version")).get("version", "")
         return Identity(kind, version, card.get("root") or "", digest(card.get("parent")), length)
     if kind == "SGLang":
-        about = await connection.look("/get_server_info")
+        about = await connection.look("/server_info") or await connection.look("/get_server_info")
         shaping = [about.get(key) for key in ("revision", "dtype", "quantization", "chat_template")]
         return Identity(kind, about.get("version", ""), about.get("model_path", ""), digest(shaping), length)
     if version := (await connection.look("/api/version")).get("version"):

@@ -108,8 +108,8 @@ class Vllm(_TransformersServer):
         ordered = sorted(wanted)
         for first in range(0, len(ordered), self._MOST_AT_ONCE):
             some = ordered[first : first + self._MOST_AT_ONCE]
-            # A version that ignores the ids lists one token, and probing finds the others missing.
-            fields = {"logprobs": 1, "logprob_token_ids": some, "return_tokens_as_token_ids": True}
+            # A version that ignores the ids lists the likeliest tokens, and probing finds some missing.
+            fields = {"logprobs": len(some), "logprob_token_ids": some, "return_tokens_as_token_ids": True}
             found |= await self.connection.call(
                 "/v1/completions", self._completion(prompt, _ONE_TOKEN) | fields, read
             )

@@ -85,10 +85,10 @@ class ServerModel(Model):
         details = {
             "server": f"{found.kind} {found.version}".strip(),
             "weights": found.weights,
-            "revision": found.revision,
+            "fingerprint": digest(found)[:10],
             "context_length": found.context_length,
             "prompts_sent_as": route,
-            **{key: f"no: {lacks[key]}" if key in lacks else yes for key, yes in _ABILITIES.items()},
+            **{key: f"no ({lacks[key]})" if key in lacks else yes for key, yes in _ABILITIES.items()},
             "calls_at_once": connection.concurrency,
         }
         self.info = ModelInfo(
