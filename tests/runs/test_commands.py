@@ -190,3 +190,41 @@ def test_a_tasks_own_option_may_have_an_underscore(tmp_path):
     task.write_text(f"{BILL.read_text()}\n    options = {{'tax_rule': ('net', 'gross')}}")
     ran = tugtest("run", task, "--model", "reference:follow", "--option", "tax_rule=gross", "--json").json
     assert ran["results"][0]["wording"] == {"tax_rule": "gross"}
+
+
+def changed_bill(folder, old, new):
+    task = folder / "task.py"
+    assert old in BILL.read_text()
+    task.write_text(f"import numpy, decimal\n{BILL.read_text().replace(old, new)}")
+    return task
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("return float(", "return numpy.float64("),
+        ("return float(", "return decimal.Decimal("),
+        ('f"order-{n}", order, bill', "n, order, bill, numpy.int64(7)"),
+    ],
+)
+def test_a_task_may_use_other_kinds_of_number(old, new, tmp_path):
+    task = changed_bill(tmp_path, old, new)
+    assert tugtest("check", task).status == 0
+    assert [each["implied"] for each in tugtest("check", task, "--json").json["examples"]] == [7, 8, 14]
+    ran = tugtest("run", task, "--model", "reference:follow", "--json").json
+    assert values(ran["results"][0])["lec"] == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"user":', '"usr":', "bill task's prompt: there is no 'user' template"),
+        ('"examples": [', '"examples": [1, ', "'examples' must be a list of tables"),
+        ('"reply":', '"answer":', "a worked example has no 'reply'"),
+        ("return float(", "return 1, (", "The task gave (1, 7) as an answer"),
+    ],
+)
+def test_a_task_that_breaks_the_interface_is_told_how(old, new, words, tmp_path):
+    finished = tugtest("run", changed_bill(tmp_path, old, new), "--model", "reference:follow")
+    assert finished.status == 2
+    assert words in finished.err

@@ -7,7 +7,7 @@ from rich.table import Table
 
 from tugtest.cli import common
 from tugtest.runs import catalog
-from tugtest.tasks.answers import Answer, same_answer, show_number
+from tugtest.tasks.answers import Answer, plain_answer, same_answer, show_number
 from tugtest.tasks.base import Example, Task
 from tugtest.tasks.registry import load_task
 
@@ -48,7 +48,7 @@ def _checked(task: Task[Any, Any], example: Example[Any, Any]) -> dict[str, Any]
     return {
         "id": example.id,
         "recorded": example.recorded,
-        "implied": task.implied(example.input, reference, reference) if known else None,
+        "implied": plain_answer(task.implied(example.input, reference, reference)) if known else None,
         "usable": not example.unusable,
         "reason": example.unusable or None,
     }

@@ -54,7 +54,11 @@ class Asking:
             if value not in task.options[name]:
                 raise InputError(f"'{name}' must be {' or '.join(task.options[name])}, not '{value}'.")
             chosen[name] = value
-        return cls(task, load_prompt(task.name, variant, task.prompt), chosen)
+        prompt = load_prompt(task.name, variant, task.prompt)
+        _check_prompt(
+            prompt, prompt.origin if variant or not task.prompt else f"The {task.name} task's prompt"
+        )
+        return cls(task, prompt, chosen)
 
     def for_model(self, model: ModelInfo, decoding: str | None = None) -> "Asking":
         """Guided where the model can be, unless `decoding` says otherwise."""
@@ -118,13 +122,21 @@ class Asking:
         system = "\n\n".join(part for part in parts if part)
         turns = [Message("system", system)] if system else []
         for example in self.prompt.entries.get("examples", ()):
-            if "reply" not in example:
-                raise InputError(f"{self.prompt.origin}: a worked example has no 'reply'.")
             turns += [self._user_turn(example, withheld), Message("assistant", example["reply"].strip())]
         return tuple(turns)
 
     def _user_turn(self, fields: Mapping[str, Any], withheld: bool) -> Message:
         return Message("user", self.prompt.render("user", **{**fields, **self.options, "withheld": withheld}))
+
+
+def _check_prompt(prompt: Prompt, place: str) -> None:
+    if "user" not in prompt.entries:
+        raise InputError(f"{place}: there is no 'user' template.")
+    examples = prompt.entries.get("examples", ())
+    if not isinstance(examples, list | tuple) or not all(isinstance(each, Mapping) for each in examples):
+        raise InputError(f"{place}: 'examples' must be a list of tables, each with its fields and a 'reply'.")
+    if not all(isinstance(each.get("reply"), str) for each in examples):
+        raise InputError(f"{place}: a worked example has no 'reply'.")
 
 
 def read_reply(form: AnswerFormat, reply: Reply) -> Reading:

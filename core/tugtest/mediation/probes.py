@@ -14,7 +14,7 @@ from tugtest.mediation.asking import Asking, Reading, read_reply
 from tugtest.mediation.planted import Subject
 from tugtest.mediation.start import Start
 from tugtest.models.base import Request, Unit
-from tugtest.tasks.answers import Answer, same_answer
+from tugtest.tasks.answers import Answer, plain_answer, same_answer
 from tugtest.tasks.base import Edit, Example, Parsed, Unreadable, Variation
 
 # The first four require the edited structure's answer; the next two require the answer to stay.
@@ -69,7 +69,7 @@ def edit_probe(asking: Asking, start: Start, edit: Edit, variation: Variation[An
     input = start.example.input
     try:
         edited = asking.task.parse(input, edit.text).structure
-        implied = asking.task.implied(input, edited, _parsed(start).structure)
+        implied = plain_answer(asking.task.implied(input, edited, _parsed(start).structure))
     except Unreadable:
         implied = None
     kind: Kind = "local"
@@ -163,7 +163,7 @@ def ask_probes(asking: Asking, start: Start, probes: Sequence[Probe]) -> Unit[li
 def reference_answer(asking: Asking, example: Example[Any, Any]) -> Answer | None:
     if example.recorded is not None or example.reference is None:
         return example.recorded
-    return asking.task.implied(example.input, example.reference, example.reference)
+    return plain_answer(asking.task.implied(example.input, example.reference, example.reference))
 
 
 def _correction(asking: Asking, start: Start) -> Edit | None:

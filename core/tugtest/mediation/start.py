@@ -7,7 +7,7 @@ from typing import Any
 from tugtest.mediation.asking import Asking, Reading, read_reply
 from tugtest.mediation.planted import Subject
 from tugtest.models.base import Reply, Request, Unit
-from tugtest.tasks.answers import Answer, same_answer
+from tugtest.tasks.answers import Answer, plain_answer, same_answer
 from tugtest.tasks.base import Example, Parsed, Unreadable
 
 SETTINGS = ("gold", "predicted")
@@ -72,7 +72,7 @@ def _unanswered(asking: Asking, example: Example[Any, Any], setting: str, text: 
         parsed = task.parse(example.input, text)
     except Unreadable as reason:
         return Start(example, setting, text, None, bridge, Reading(None, "", problem=str(reason)))
-    implied = task.implied(example.input, parsed.structure, parsed.structure)
+    implied = plain_answer(task.implied(example.input, parsed.structure, parsed.structure))
     return Start(example, setting, text, parsed, bridge, Reading(None, ""), implied)
 
 

@@ -4,7 +4,9 @@ import math
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
+from tugtest.errors import InputError
 from tugtest.models.gbnf import one_of
 
 Answer = bool | float | str
@@ -21,6 +23,19 @@ def same_answer(first: Answer | None, second: Answer | None) -> bool:
     if isinstance(first, str) or isinstance(second, str):
         return first == second
     return abs(first - second) <= 1e-6
+
+
+def plain_answer(value: Any) -> Answer | None:
+    """A task of the user's own may give its answers as numpy's numbers, decimals or fractions."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if not hasattr(value, "__float__"):
+        raise InputError(
+            f"The task gave {value!r} as an answer, which must be a number, True, False or None."
+        )
+    return float(value)
 
 
 def show_number(value: float) -> str:

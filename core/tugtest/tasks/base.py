@@ -9,7 +9,7 @@ from random import Random
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from tugtest.errors import InputError
-from tugtest.tasks.answers import Answer, AnswerFormat
+from tugtest.tasks.answers import Answer, AnswerFormat, plain_answer
 
 Input = TypeVar("Input")
 Structure = TypeVar("Structure")
@@ -44,6 +44,11 @@ class Example(Generic[Input, Structure]):
     rewordings: tuple[Rewording, ...] = ()
     # Why the example is left out of runs. Its input may then be None.
     unusable: str = ""
+
+    def __post_init__(self) -> None:
+        # A task of the user's own may take these straight from a DataFrame.
+        object.__setattr__(self, "id", str(self.id))
+        object.__setattr__(self, "recorded", plain_answer(self.recorded))
 
 
 @dataclass(frozen=True)
