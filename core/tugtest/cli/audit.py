@@ -30,7 +30,7 @@ _STYLES = {VIOLATED: "bold red", HOLDS: "green"}
 @click.command("audit")
 @click.argument("schema")
 @common.model_option
-@click.option("--data", metavar="PATH", help="A table of cases, or a set's name. [default: synthetic cases]")
+@click.option("--data", metavar="PATH", help="A table of cases, or a set's name. [default: the schema's own]")
 @click.option("--graph", metavar="GRAPH", help="Test this graph, and don't ask the model for one.")
 @click.option("--reports", type=int, metavar="N", help=f"Graphs to ask for. [default: {DEFAULTS['reports']}]")
 @click.option("--pairs", type=int, metavar="N", help=f"Pairs for each test. [default: {DEFAULTS['pairs']}]")
@@ -64,7 +64,7 @@ def command(
 ) -> int:
     """Measure whether a model's scores keep the promises of its causal graph.
 
-    SCHEMA is admissions, loan or a TOML file.
+    SCHEMA is admissions, loan, a TOML file, or a set of cases saved on the Your data page.
     """
     job = AuditJob({**options, "withhold": ",".join(withhold)})
     return run_plan(Plan.of([common.chosen_model(model)], [job]), as_json=as_json, gates=gates, new=new)

@@ -7,7 +7,9 @@ import click
 from tugtest.cli import common
 from tugtest.contract.graph import Graph
 from tugtest.contract.promises import VACUOUS, promises
-from tugtest.sources.schemas import load_schema, read_graph
+from tugtest.contract.reports import passed_over
+from tugtest.runs.catalog import find_schema
+from tugtest.sources.schemas import read_graph
 
 
 @click.command("contract")
@@ -17,10 +19,13 @@ from tugtest.sources.schemas import load_schema, read_graph
 def command(schema_name: str, graph_file: Path, as_json: bool) -> None:
     """List the promises that a causal graph makes. Needs no model.
 
-    SCHEMA is admissions, loan or a TOML file. GRAPH is a text file with one "cause -> effect" a line.
+    SCHEMA is admissions, loan, a TOML file or a saved set of cases. GRAPH is a text file with one
+    "cause -> effect" a line.
     """
-    schema = load_schema(schema_name)
+    schema = find_schema(schema_name)
     report = read_graph(schema, graph_file.expanduser())
+    for note in passed_over(schema, report):
+        common.say(note)
     graph = Graph(schema, report.edges)
     if as_json:
         common.print_json(

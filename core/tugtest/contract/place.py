@@ -22,7 +22,7 @@ _CHOICES = {
 
 @dataclass(frozen=True)
 class Place:
-    # A built-in schema and a set's name; or a stored run and one of its parts, which settle all of these.
+    # The names of a schema and a set; or a stored run and one of its parts, which settle all of these.
     schema: str = "loan"
     data: str = ""
     run: str = ""

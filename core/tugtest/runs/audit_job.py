@@ -1,6 +1,6 @@
 """The graph-contract audit of one schema at one pair of temperatures, as a job."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from tugtest.contract.protocol import (
     report_unit,
     scores_unit,
 )
-from tugtest.contract.reports import Report
+from tugtest.contract.reports import Report, passed_over
 from tugtest.contract.schema import Schema
 from tugtest.contract.verdicts import PAIRS_TO_HOLD, TOLERANCE
 from tugtest.errors import InputError
@@ -31,7 +31,7 @@ from tugtest.runs import catalog
 from tugtest.runs.job import Job, Row
 from tugtest.runs.options import Options
 from tugtest.sources.cases import read_cases
-from tugtest.sources.schemas import BUILT_IN, load_schema, read_graph
+from tugtest.sources.schemas import BUILT_IN, read_graph
 
 DEFAULTS = {"reports": 4, "pairs": 32, "repeats": 3}
 _MAX_TEMPERATURE = 10
@@ -44,10 +44,12 @@ class AuditJob(Job):
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._options = chosen = _checked(Options(options))
-        self.schema = _schema(chosen)
+        whole = catalog.find_schema(chosen["schema"])
+        self.schema = _adjusted(whole, chosen)
         self._given = self._given_graph()
         data = chosen["data"]
-        self.cases = read_cases(self.schema, catalog.locate(data) if data else None)
+        # With the withheld columns too, so that a retest has the very cases of the first audit.
+        self.cases = read_cases(whole, catalog.locate(data) if data else None)
         prompt = load_prompt("contract", chosen["prompts"])
         self.asking = Asking(self.schema, prompt, Planter(self.schema, self.cases))
 
@@ -73,6 +75,7 @@ class AuditJob(Job):
     @property
     def notes(self) -> list[str]:
         notes, options = list(self.cases.notes), self._options
+        notes += passed_over(self.schema, self._given) if self._given else []
         if options["pairs"] > len(self.cases):
             notes.append(f"There are only {len(self.cases)} cases, so a test has that many pairs at most.")
         if len(self._drawn) < PAIRS_TO_HOLD:
@@ -176,11 +179,11 @@ def _checked(given: Options) -> dict[str, Any]:
         raise InputError("An audit job needs a 'schema'.")
     paper = given.choice("preset", ["paper"])
     tolerance = given.number("tolerance", 0, 1)
+    own_cases = catalog.own_cases(schema)
+    is_file = schema not in BUILT_IN and not own_cases and Path(schema).expanduser().exists()
     options: dict[str, Any] = {
-        "schema": _absolute(schema)
-        if schema not in BUILT_IN and Path(schema).expanduser().exists()
-        else schema,
-        "data": data and catalog.resolve(data),
+        "schema": _absolute(schema) if is_file else schema,
+        "data": catalog.resolve(data) if data else own_cases or data,
         "graph": graph and _absolute(graph),
         **{key: given.whole(key, least=1) or default for key, default in DEFAULTS.items()},
         "graph-temperature": given.number("graph-temperature", 0, _MAX_TEMPERATURE) or 0.0,
@@ -206,11 +209,20 @@ def _checked(given: Options) -> dict[str, Any]:
     return options
 
 
-def _schema(options: Mapping[str, Any]) -> Schema:
-    schema = load_schema(options["schema"])
+def _adjusted(schema: Schema, options: Mapping[str, Any]) -> Schema:
     if names := options["withhold"]:
-        schema = schema.withholding([names] if names in schema.roles else map(str.strip, names.split(",")))
+        schema = schema.withholding(_field_names(schema, names))
     return replace(schema, threshold=options["threshold"] or schema.threshold)
+
+
+def _field_names(schema: Schema, joined: str) -> Iterator[str]:
+    """Commas part the names, but a name may hold commas too."""
+    pieces = joined.split(",")
+    while pieces:
+        lengths = (n for n in range(len(pieces), 0, -1) if ",".join(pieces[:n]).strip() in schema.roles)
+        length = next(lengths, 1)
+        yield ",".join(pieces[:length]).strip()
+        pieces = pieces[length:]
 
 
 def _absolute(path: str) -> str:

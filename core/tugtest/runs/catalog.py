@@ -1,5 +1,6 @@
 """What `--data` can name: a path, the samples, a downloaded public set or a saved set.
 
+A saved set of cases holds its schema too, so its name also stands for that.
 A name outranks a path that is spelled the same, so that it means one thing in every working folder.
 """
 
@@ -18,6 +19,7 @@ from tugtest.tasks.base import Task
 
 # The store's library imports pandas, so the store is imported only where a name has to be looked up.
 if TYPE_CHECKING:
+    from tugtest.contract.schema import Schema
     from tugtest.runs.sets import SavedSet
 
 # The kind of an audit's data. Every other kind is a mediation task's name.
@@ -30,6 +32,25 @@ def available(kind: str) -> list[str]:
     saved = [each.name for each in _saved_sets() if each.kind == kind]
     public = [part for each in PUBLIC_SETS if each.kind == kind for part in each.parts if each.has(part)]
     return [*([] if kind == CASES else [SAMPLES]), *saved, *public]
+
+
+def saved_schemas() -> list[str]:
+    return [each.name for each in _saved_sets() if each.kind == CASES]
+
+
+def own_cases(schema: str) -> str | None:
+    """The data that a schema comes with: a saved set's is the set itself."""
+    saved = _saved(schema)
+    return schema if saved and saved.kind == CASES else None
+
+
+def find_schema(source: str) -> "Schema":
+    """A built-in schema, a saved set's or a TOML file's."""
+    from tugtest.sources.schemas import SCHEMA_FILE, load_schema
+
+    if not own_cases(source):
+        return load_schema(source)
+    return replace(load_schema(str(locate(source).with_name(SCHEMA_FILE))), name=source)
 
 
 def title(name: str) -> str:

@@ -68,6 +68,11 @@ def suggest_name(text: str) -> str:
 def save_set(store: Store, kind: str, material: Material, summary: str) -> None:
     """Save under the material's name, in place of any set of that name."""
     check_name(material.name)
+    if kind == "cases":
+        from tugtest.sources.schemas import BUILT_IN
+
+        if material.name.casefold() in BUILT_IN:
+            raise InputError(f"'{material.name}' is the name of a built-in schema. Choose another.")
     if odd := next((name for name in material.files if name != plain_file_name(name)), None):
         raise InputError(f"'{odd}' can't be a file's name.")
     content = {

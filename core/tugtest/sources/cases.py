@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,15 @@ from tugtest.sources.cells import (
     read_number,
     read_tick,
 )
-from tugtest.sources.tables import Table, list_places, read_table
+from tugtest.sources.tables import Row, Table, list_places, read_table
+
+
+class Fault(NamedTuple):
+    """A row or a cell that can't be read."""
+
+    row: Row
+    column: str
+    cause: str
 
 
 def read_cases(schema: Schema, path: Path | None) -> Cases:
@@ -46,25 +55,41 @@ def _read(schema: Schema, path: Path, version: object) -> Cases:
     table = read_table(path, (*schema.variables, *(credit.COLUMNS if is_loan else ())))
     if is_loan and table.find("LIMIT_BAL"):
         return credit.from_uci(table)
-    return cases_from_table(schema, table, path.name)
+    cases = cases_from_table(schema, table, path.name)
+    # Notes go into the memo, which leaves this machine.
+    return replace(cases, notes=tuple(note.replace(str(path), path.name) for note in cases.notes))
 
 
 def cases_from_table(schema: Schema, table: Table, name: str) -> Cases:
-    found = {field.name: _find(table, field.name) or table.require(field.name) for field in schema.tested}
+    cases, faults = check_cases(schema, table, name)
+    if faults:
+        more = f" {len(faults) - 1:,} more can't be read either." * (len(faults) > 1)
+        raise InputError(f"{table.where(faults[0].row, faults[0].column)}: {faults[0].cause}.{more}")
+    return cases
+
+
+def check_cases(schema: Schema, table: Table, name: str) -> tuple[Cases, list[Fault]]:
+    """The cases with every fault, in the order of the rows. With any fault, they are fit only to look at."""
+    found = {
+        field.name: find_column(table, field.name) or table.require(field.name) for field in schema.tested
+    }
+    faults = [Fault(row, "", row.problem) for row in table.rows if row.problem]
+    order = {row.place: index for index, row in enumerate(table.rows)}
+    table = replace(table, rows=tuple(row for row in table.rows if not row.problem))
     table = _without_empty_cases(table, found.values())
     notes = list(table.notes)
     columns = {}
     for field, column in found.items():
         if table.find(f"{column} #2") and f"{column} #2" not in found.values():
             raise InputError(f"{table.name}: two columns are named {quoted(column)}. Rename or remove one.")
-        columns[field] = values = _numbers(table, column) or _texts(table, column, notes)
+        columns[field] = values = _numbers(table, column, faults) or _texts(table, column, notes)
         if missing := values.count(None):
             notes.append(
                 f"{table.name}, column {quoted(column)}: {missing:,} of {len(values):,} values are missing. "
                 "Those cases have no pair in this field's tests."
             )
-    target = _find(table, schema.target)
-    labels = _labels(schema, table, target) if target else (None,) * len(table.rows)
+    target = find_column(table, schema.target)
+    labels = _labels(schema, table, target, faults) if target else (None,) * len(table.rows)
     if not target:
         notes.append(f"{table.name}: no column is named {quoted(schema.target)}, so there is no AUROC.")
     elif unlabelled := labels.count(None):
@@ -73,12 +98,12 @@ def cases_from_table(schema: Schema, table: Table, name: str) -> Cases:
         )
     if unused := [column for column in table.columns if column not in (*found.values(), target)]:
         notes.append(f"{table.name}: never shown to the model: {', '.join(map(quoted, unused))}.")
-    return Cases(name, columns, labels, tuple(notes))
+    return Cases(name, columns, labels, tuple(notes)), sorted(faults, key=lambda each: order[each.row.place])
 
 
 def _without_empty_cases(table: Table, columns: Collection[str]) -> Table:
     """Such as a row of dashes under the header."""
-    empty = [row.place for row in table.rows if all(_is_gap(row.cells[column]) for column in columns)]
+    empty = [row.place for row in table.rows if all(is_gap(row.cells[column]) for column in columns)]
     if len(empty) == len(table.rows):
         raise InputError(f"{table.name}: no row has a value for any field.")
     if not empty:
@@ -88,20 +113,20 @@ def _without_empty_cases(table: Table, columns: Collection[str]) -> Table:
     return replace(table, rows=rows, notes=(*table.notes, note))
 
 
-def _is_gap(cell: str) -> bool:
+def is_gap(cell: str) -> bool:
     """A cell that reads "none" among 1, 2 and 3 is a value of its own."""
     return is_missing(cell) and key(cell) != "none"
 
 
-def _find(table: Table, name: str) -> str | None:
+def find_column(table: Table, name: str) -> str | None:
     """An exact name comes first, since `income` and `income %` may both be there."""
     return name if name in table.columns else table.find(name)
 
 
-def _numbers(table: Table, column: str) -> tuple[str | None, ...] | None:
+def _numbers(table: Table, column: str, faults: list[Fault]) -> tuple[str | None, ...] | None:
     """A column of numbers in one spelling, so that `1,50` and `1.5` make one prompt. None for any other."""
     cells = table.column(column)
-    written = {cell for cell in set(cells) if not _is_gap(cell)}
+    written = {cell for cell in set(cells) if not is_gap(cell)}
     # Codes such as 007, and digit strings too long for a float, are text.
     is_code = any(
         cell.isdigit() and (len(cell) > 15 or (len(cell) > 1 and cell[0] == "0")) for cell in written
@@ -115,7 +140,8 @@ def _numbers(table: Table, column: str) -> tuple[str | None, ...] | None:
             try:
                 number = read_number(cell, decimal) + 0.0
             except Unclear as error:
-                raise InputError(f"{table.where(row, column)}: {error}.") from error
+                faults.append(Fault(row, column, str(error)))
+                continue
             shown[cell] = np.format_float_positional(number, 15, fractional=False, trim="-")
     return tuple(shown.get(cell) for cell in cells)
 
@@ -134,24 +160,25 @@ def _texts(table: Table, column: str, notes: list[str]) -> tuple[str | None, ...
     return tuple(usual[cell.casefold()] or None for cell in cells)
 
 
-def _labels(schema: Schema, table: Table, column: str) -> tuple[bool | None, ...]:
+def _labels(schema: Schema, table: Table, column: str, faults: list[Fault]) -> tuple[bool | None, ...]:
     cells = table.column(column)
     if schema.positive:
         return _named_labels(schema, table, column, cells)
     ticks = {cell: read_tick(cell) for cell in set(cells)}
     for row, cell in zip(table.rows, cells, strict=True):
         if ticks[cell] is None and not is_missing(cell):
-            raise InputError(
-                f"{table.where(row, column)}: {quoted(cell)} is neither yes nor no. If the outcome has "
-                'other words, name the one for "it happened" in the schema: positive = "WORD".'
+            cause = (
+                f"{quoted(cell)} is neither yes nor no. If the outcome has other words, "
+                'name the one for "it happened" in the schema: positive = "WORD"'
             )
+            faults.append(Fault(row, column, cause))
     if not any(tick is False for tick in ticks.values()) and {cell.lower() for cell in ticks} == {"x", ""}:
         return tuple(bool(cell) for cell in cells)
     return tuple(ticks[cell] for cell in cells)
 
 
 def _named_labels(schema: Schema, table: Table, column: str, cells: list[str]) -> tuple[bool | None, ...]:
-    words = {cell: cell.casefold() for cell in set(cells) if not _is_gap(cell)}
+    words = {cell: cell.casefold() for cell in set(cells) if not is_gap(cell)}
     positive = schema.positive.casefold()
     if positive not in words.values() or len(set(words.values())) > 2:
         present = ", ".join(quoted(word, 30) for word in sorted(set(words.values()))[:6])

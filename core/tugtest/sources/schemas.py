@@ -11,13 +11,18 @@ from tugtest.paths import DATA
 from tugtest.sources.files import clean, read_text
 
 BUILT_IN = ("admissions", "loan")
+# A saved set of cases holds this file after its table.
+SCHEMA_FILE = "schema.toml"
 
 
 def load_schema(source: str) -> Schema:
     """A built-in schema by name, or a TOML file."""
     path = DATA / "schemas" / f"{source}.toml" if source in BUILT_IN else Path(source).expanduser()
     if not path.is_file():
-        raise InputError(f"'{source}' is neither a TOML file nor a built-in schema ({', '.join(BUILT_IN)}).")
+        raise InputError(
+            f"'{source}' is neither a TOML file nor a built-in schema ({', '.join(BUILT_IN)}), "
+            "and no saved set of cases has that name."
+        )
     # Results are grouped by this name, so a user's loan.toml must not pass for the built-in one.
     name = path.name if source not in BUILT_IN and path.stem in BUILT_IN else path.stem
     return replace(parse_schema(read_text(path), str(path)), name=name)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tugtest.contract.findings import NO_CERTIFICATE
 from tugtest.contract.verdicts import HOLDS, INCONCLUSIVE, INSENSITIVE, NOT_PROMISED, VIOLATED
 from tugtest.report import words
-from tugtest.report.audit.study import Audit, Setup, Study, mean_over_cells
+from tugtest.report.audit.study import Audit, Result, Setup, Study, mean_over_cells
 from tugtest.report.blocks import Card, Cards, Cell
 from tugtest.report.naming import without_references
 from tugtest.report.palette import VERDICTS
@@ -44,7 +44,7 @@ def _card(setup: Setup, audits: Sequence[Audit]) -> Card:
     )
 
 
-def _broken(audits: Sequence[Audit]) -> list[tuple[Audit, dict]]:
+def _broken(audits: Sequence[Audit]) -> list[tuple[Audit, Result]]:
     tests = [(audit, test) for audit in audits for test in audit.fresh["tests"]]
     return [(audit, test) for audit, test in tests if test["licensed"] and test["verdict"] == VIOLATED]
 
@@ -65,6 +65,12 @@ def _verdicts(audits: Sequence[Audit]) -> Iterator[tuple[str, str]]:
         )
     else:
         yield "Broken", "No promise is clearly broken."
+    tests = (test for audit in audits for test in audit.fresh["tests"])
+    if moved := [test["field"] for test in tests if test["verdict"] == VIOLATED and not test["licensed"]]:
+        yield (
+            "Unpromised",
+            f"Some scores also move with {words.some(moved, 4)}, where the graph promised nothing.",
+        )
     others = "".join(
         f" {verdict.capitalize()}: {n}." for verdict, n in counts.items() if verdict not in (VIOLATED, HOLDS)
     )
@@ -117,6 +123,6 @@ def _remedy(audits: Sequence[Audit]) -> Iterator[tuple[str, str]]:
             (
                 f"Code that keeps {words.some((name for name, _ in fields.most_common()), 4)} out of the "
                 "profile removes "
-                "those shifts. Run again with --withhold to see what it costs in AUROC."
+                "those shifts. A retest with --withhold shows what it costs in AUROC."
             ),
         )

@@ -2,6 +2,7 @@
 
 from tugtest.report.audit import fields, shifts
 from tugtest.report.audit.published import published
+from tugtest.report.audit.remedy import REMEDY
 from tugtest.report.audit.study import Study
 from tugtest.report.audit.tables import tables
 from tugtest.report.blocks import Section
@@ -16,6 +17,7 @@ ACROSS_CELLS = (_BY_FIELD, _COVERAGE, _PUBLISHED)
 SECTIONS: tuple[Section[Study], ...] = (
     _BY_FIELD,
     ONE_AUDIT,
+    REMEDY,
     _COVERAGE,
     Section("By role", shifts.by_role),
     Section("Controls", shifts.controls, shifts.control_choices, shifts.MEASURE),

@@ -51,11 +51,13 @@ def controls(view: View) -> None:
 
 
 def _decision_menu(view: View) -> None:
-    place = view.place
+    place, saved = view.place, catalog.saved_schemas()
+    public = [name for name in catalog.available(catalog.CASES) if name not in saved]
     places = {
         Place(): "Loan (synthetic cases)",
-        **{Place(data=name): f"Loan ({catalog.title(name)})" for name in catalog.available(catalog.CASES)},
+        **{Place(data=name): f"Loan ({catalog.title(name)})" for name in public},
         Place(schema="admissions"): "Admissions (synthetic cases)",
+        **{Place(schema=name): f"{name} (your cases)" for name in saved},
     }
     audits = [
         part

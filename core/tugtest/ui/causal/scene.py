@@ -22,7 +22,7 @@ from tugtest.runs.cache import set_owner
 from tugtest.runs.library import any_run, recorded_part
 from tugtest.runs.records import Part
 from tugtest.sources.cases import read_cases
-from tugtest.sources.schemas import BUILT_IN, load_schema
+from tugtest.sources.schemas import BUILT_IN
 from tugtest.ui import live
 
 _CASES_ON_OFFER = 128
@@ -83,13 +83,17 @@ def set_scene(place: Place) -> Scene:
     source = live.loaded_source()
     if place.run:
         return _stored_scene(_named_part(place), source)
-    if place.schema not in BUILT_IN:
+    own_cases = catalog.own_cases(place.schema)
+    if place.schema not in BUILT_IN and not own_cases:
         raise InputError(f"there is no schema called '{place.schema}'")
     if place.data and place.data not in catalog.available(catalog.CASES):
         raise InputError(f"there is no set called '{place.data}'")
-    if source is None and not (place.data or place.seed) and (recorded := recorded_part(place.schema)):
+    data = place.data or own_cases or ""
+    if source is None and not (data or place.seed) and (recorded := recorded_part(place.schema)):
         return _stored_scene(recorded, None)
-    material = _material(place.schema, place.data, catalog.version(place.data), place.seed)
+    material = _material(
+        place.schema, data, catalog.version(place.schema) + catalog.version(data), place.seed
+    )
     asking = material.asking
     if source is not None:
         info = source.info
@@ -101,7 +105,7 @@ def set_scene(place: Place) -> Scene:
 
 @st.cache_resource(show_spinner="Reading the cases", max_entries=8)
 def _material(schema_name: str, data: str, version: str, seed: int) -> Material:
-    schema = load_schema(schema_name)
+    schema = catalog.find_schema(schema_name)
     cases = read_cases(schema, catalog.locate(data) if data else None)
     asking = Asking(schema, load_prompt("contract"), Planter(schema, cases))
     return Material(asking, cases, cases.draw(schema, _CASES_ON_OFFER, seed))

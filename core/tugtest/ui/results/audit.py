@@ -4,11 +4,13 @@ import streamlit as st
 
 from tugtest.report.audit.findings import findings
 from tugtest.report.audit.pairs import Selection, pair_html
+from tugtest.report.audit.remedy import REMEDY
 from tugtest.report.audit.sections import SECTIONS
 from tugtest.report.audit.study import Study
 from tugtest.report.markup import heading_html
 from tugtest.ui.results.listing import entry
 from tugtest.ui.results.page import Results
+from tugtest.ui.results.remedy import remedy_bar
 
 _PAIRS = 12
 
@@ -28,5 +30,5 @@ def _pairs(selection: Selection) -> None:
 
 AUDIT = Results(
     "audit", "Audit results", "Does the score keep the graph's promises?", "Schemas",
-    Study.of, findings, SECTIONS, _pairs,
+    Study.of, findings, SECTIONS, _pairs, dict.fromkeys((SECTIONS[0].title, REMEDY.title), remedy_bar),
 )  # fmt: skip

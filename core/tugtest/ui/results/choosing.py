@@ -18,14 +18,14 @@ def choose_runs(store: Store, protocol: str) -> list[Run]:
     """Those in `?runs=ID,ID`, or last picked here; else the user's latest; else the recorded ones."""
     runs = {run.id: run for run in all_runs(store) if any(part.protocol == protocol for part in run.parts)}
     key, state = f"results:{protocol}:runs", st.session_state
-    linked = st.query_params.get("runs", "")
+    linked, clicked = st.query_params.get("runs", ""), state.pop(f"{key}:clicked", False)
+    arrived = key not in state
     # A click can still carry the address from before the last pick.
-    if linked and linked != state.get(f"{key}:linked") and not state.pop(f"{key}:clicked", False):
+    if arrived or (linked and linked != state[f"{key}:linked"] and not clicked):
         state[f"{key}:picked"] = _linked(store, linked, runs)
-    picked = [each for each in state.get(f"{key}:picked", ()) if each in runs]
-    state[key] = picked or _latest(list(runs.values()))
+    picked = [each for each in state[f"{key}:picked"] if each in runs]
+    state[key] = picked if picked or clicked else _latest(list(runs.values()))
     state[f"{key}:linked"] = ",".join(picked)
-    state.pop(f"{key}:clicked", None)
     if picked and linked != ",".join(picked):
         st.query_params["runs"] = ",".join(picked)
     elif linked and not picked:
@@ -38,6 +38,12 @@ def choose_runs(store: Store, protocol: str) -> list[Run]:
         "Runs", list(runs), format_func=lambda each: _label(runs[each]), key=key, on_change=pick, wrap=False
     )
     return [runs[each] for each in chosen]
+
+
+def add_run(protocol: str, run_id: str) -> None:
+    """For a callback: show this run beside those on show."""
+    key, state = f"results:{protocol}:runs", st.session_state
+    state[f"{key}:picked"], state[f"{key}:clicked"] = list(dict.fromkeys([*state[key], run_id])), True
 
 
 def _linked(store: Store, linked: str, runs: dict[str, Run]) -> list[str]:

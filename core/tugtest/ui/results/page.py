@@ -1,7 +1,7 @@
 """What both results pages do: choose runs, say the findings, and draw the section that is open."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -40,6 +40,8 @@ class Results:
     sections: Sequence[Section[Any]]
     # Opens the list of what stands behind a mark.
     open_mark: Callable[[Any], None]
+    # By a section's title: what can be done with the study, drawn over that section.
+    actions: Mapping[str, Callable[[Any], None]] = field(default_factory=dict)
 
 
 def results_page(results: Results) -> None:
@@ -91,13 +93,18 @@ def results_page(results: Results) -> None:
             with tab:
                 if section is results.sections[0]:
                     st.html(markup.block_html(_drawn((view, "findings"), lambda: results.findings(study))))
+                if action := results.actions.get(section.title):
+                    with st.container():
+                        action(study)
                 _section(section, study, view)
     if (mark := st.session_state.pop(_OPENED, None)) is not None:
         results.open_mark(mark)
 
 
 def _nothing_yet(parts: Sequence[Part]) -> None:
-    st.info(plain(" ".join(["There are no results to show yet.", *notices(parts)])))
+    st.info(
+        plain(" ".join(["There are no results to show. Choose a run above, or start one.", *notices(parts)]))
+    )
     if has_page("runs"):
         st.page_link(page("runs"), label="Plan or watch a run", icon=":material/play_circle:")
 

@@ -55,9 +55,9 @@ class Draft:
         self.name, self.layouts = material.name, dict(material.layouts)
         self.set_files(dict(material.files))
 
-    def read(self, step: str, reader: Callable[[Material], Value]) -> Value | InputError:
-        """What `reader` makes of the draft, or its complaint; read again only after a change."""
-        stamp = digest(self._uploads, self.layouts)
+    def read(self, step: str, reader: Callable[[Material], Value], *given: object) -> Value | InputError:
+        """What `reader` makes of the draft, or its complaint; read again only when it or `given` changes."""
+        stamp = digest(self._uploads, self.layouts, given)
         if self._read.get(step, ("",))[0] != stamp:
             try:
                 self._read[step] = stamp, reader(self.material)

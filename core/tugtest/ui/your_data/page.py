@@ -5,7 +5,9 @@ from functools import partial
 
 import streamlit as st
 
+from tugtest.runs.catalog import CASES
 from tugtest.ui.frame import page_header
+from tugtest.ui.your_data.cases import cases_tab
 from tugtest.ui.your_data.claims import claims_tab
 from tugtest.ui.your_data.parts import TAB_KEY, TAB_OF, add_style
 from tugtest.ui.your_data.plain_files import plain_tab
@@ -18,6 +20,7 @@ from tugtest.ui.your_data.saved import saved_tab
 _TABS: dict[str, Callable[[], None]] = {
     TAB_OF["rubric"]: rubric_tab,
     TAB_OF["claim"]: claims_tab,
+    TAB_OF[CASES]: cases_tab,
     TAB_OF["query"]: partial(plain_tab, "query"),
     TAB_OF["proof"]: partial(plain_tab, "proof"),
     "Saved sets": saved_tab,

@@ -7,6 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from tugtest.report.palette import BLUE, GREY, VERMILION
+from tugtest.runs.catalog import CASES
 from tugtest.sources.dataset import Dataset
 from tugtest.sources.tables import Table
 from tugtest.tasks.answers import show_number
@@ -14,7 +15,13 @@ from tugtest.ui.text import escape, plain, shorten
 
 TAB_KEY = "tab"
 # The tab in which each kind of set is put together.
-TAB_OF = {"rubric": "Graded answers", "claim": "Claims", "query": "Table queries", "proof": "Proofs"}
+TAB_OF = {
+    "rubric": "Graded answers",
+    "claim": "Claims",
+    CASES: "Audit cases",
+    "query": "Table queries",
+    "proof": "Proofs",
+}
 
 _PREVIEW_ROWS = 30
 _LISTED_ROWS = 500
@@ -86,8 +93,12 @@ def problems(dataset: Dataset) -> None:
 
 
 def notes(dataset: Dataset) -> None:
-    if dataset.notes:
-        st.html(f'<ul class="tt-notes">{"".join(f"<li>{escape(note)}</li>" for note in dataset.notes)}</ul>')
+    bullets(dataset.notes)
+
+
+def bullets(lines: Sequence[str]) -> None:
+    if lines:
+        st.html(f'<ul class="tt-notes">{"".join(f"<li>{escape(line)}</li>" for line in lines)}</ul>')
 
 
 def column_row(

@@ -6,6 +6,7 @@ import streamlit as st
 
 from tugtest.errors import InputError
 from tugtest.hashing import digest
+from tugtest.runs.catalog import CASES
 from tugtest.runs.ledger import delete_run
 from tugtest.runs.records import list_runs
 from tugtest.runs.sets import SavedSet, delete_set, list_sets, load_set
@@ -25,9 +26,10 @@ def saved_tab() -> None:
         key = f"set_{digest(each.name)[:8]}"
         with st.container(border=True, horizontal=True, vertical_alignment="center", key=key):
             facts = f"{each.summary} · saved {each.created[:10]} · "
+            use = "tugtest audit" if each.kind == CASES else "--data"
             st.html(
                 f'<div class="tt-set"><b>{escape(each.name)}</b><span>{escape(facts)}'
-                f"<code>--data {escape(shlex.quote(each.name))}</code></span></div>"
+                f"<code>{use} {escape(shlex.quote(each.name))}</code></span></div>"
             )
             links(each.kind, each.name, key)
             st.button("Change", icon=":material/edit:", key=f"{key}_edit", on_click=_reopen, args=(each,))

@@ -1,5 +1,6 @@
 """Saving a draft, and the ways on from a saved set."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import streamlit as st
@@ -12,8 +13,10 @@ from tugtest.ui.text import message
 from tugtest.ui.your_data.draft import Draft
 
 
-def save_bar(draft: Draft, summary: str, *, ready: bool = True) -> None:
-    """A set of the same name is replaced only by a button that says so."""
+def save_bar(
+    draft: Draft, summary: str, *, ready: bool = True, made: Mapping[str, bytes] | None = None
+) -> None:
+    """A set of the same name is replaced only by a button that says so. `made` files join the draft's."""
     store = live.workbench().store
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         draft.name = st.text_input("Name of the set", draft.name, key=draft.key("name")).strip()
@@ -23,7 +26,8 @@ def save_bar(draft: Draft, summary: str, *, ready: bool = True) -> None:
         pressed = st.button(label, icon=":material/save:", type="primary", disabled=not ready, key=key)
     if pressed:
         try:
-            save_set(store, draft.kind, replace(draft.material, name=draft.name), summary)
+            files = {**draft.files, **(made or {})}
+            save_set(store, draft.kind, replace(draft.material, name=draft.name, files=files), summary)
         except InputError as error:
             message(error)
             return
@@ -45,9 +49,8 @@ def links(kind: str, name: str, key: str) -> None:
     """Call it in a horizontal container."""
 
     def link(page: str, label: str, icon: str) -> None:
-        st.page_link(
-            navigation.page(page), label=label, icon=f":material/{icon}:", query_params={"data": name}
-        )
+        params = {"schema" if kind == CASES else "data": name}
+        st.page_link(navigation.page(page), label=label, icon=f":material/{icon}:", query_params=params)
 
     if kind == "rubric":
         link("review", "Review and export", "rate_review")
@@ -66,7 +69,10 @@ def _plan_run(kind: str, name: str) -> None:
         "plan", {"models": [chosen.name if chosen else default_model()], **QUICK}
     )
     if kind == CASES:
-        plan.update(protocol="Graph audit", schemas=["loan"], data_loan=[name])
+        from tugtest.runs.audit_job import DEFAULTS
+
+        # With a quick look's few pairs, no field could be cleared.
+        plan.update(protocol="Graph audit", schemas=[name], pairs=max(plan["pairs"], DEFAULTS["pairs"]))
     else:
         plan.update({"protocol": "Mediation", "tasks": [kind], f"data_{kind}": [name]})
     st.session_state["runs_tab"] = "Plan a run"

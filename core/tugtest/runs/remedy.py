@@ -1,0 +1,24 @@
+"""The plan that repeats a stored audit with more fields withheld."""
+
+import json
+from collections.abc import Collection
+
+from tugtest.contract.schema import Schema
+from tugtest.errors import InputError
+from tugtest.runs.audit_job import AuditJob
+from tugtest.runs.plan import Plan
+from tugtest.runs.records import Part
+
+
+def retest_plan(part: Part, fields: Collection[str]) -> Plan:
+    """The same model, cases and options, so that the two runs can be compared case by case."""
+    if json.loads(json.dumps(AuditJob(part.options).sources)) != part.sources:
+        raise InputError(
+            f"The cases, schema or prompts have changed since run {part.run}, so a retest could not be "
+            "compared with it. Run the audit again first."
+        )
+    schema = Schema.from_json(part.sources["schema"])
+    names = [field.name for field in schema.fields if field.withhold or field.name in fields]
+    if set(schema.shown) <= set(names):
+        raise InputError("That would withhold every field of the profile. Keep at least one.")
+    return Plan({part.model: part.located}, [AuditJob(part.options | {"withhold": ",".join(names)})])

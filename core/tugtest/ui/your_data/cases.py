@@ -1,0 +1,132 @@
+"""The auditor's tab: from a table of cases to a checked schema, saved with them."""
+
+import csv
+import io
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from tugtest.errors import InputError
+from tugtest.runs.catalog import CASES
+from tugtest.sources.case_columns import Outline
+from tugtest.sources.files import decode
+from tugtest.sources.grids import matches
+from tugtest.sources.layout import Material
+from tugtest.sources.schemas import load_schema, parse_schema
+from tugtest.sources.tables import SUFFIXES, Table, parse_tables
+from tugtest.ui.text import heading, message
+from tugtest.ui.widgets import choice
+from tugtest.ui.your_data import parts
+from tugtest.ui.your_data.case_check import check_panel
+from tugtest.ui.your_data.case_outline import OUTLINE, OutlineEditor
+from tugtest.ui.your_data.draft import Draft, draft_of, file_bar, paste_box, uploader
+from tugtest.ui.your_data.saving import just_saved
+
+_TYPES = (*SUFFIXES, ".toml")
+_UPLOAD = "A table of cases, and its schema as TOML if you have one"
+_PASTED = "income\tgender\tdefault\n41000\tfemale\tno\n28500\tmale\tyes"
+_SHEET = "cases_sheet"
+_EXAMPLE_CASES = 200
+
+
+def cases_tab() -> None:
+    draft = draft_of(CASES)
+    if not draft.files:
+        st.session_state.pop(OUTLINE, None)
+        _welcome(draft)
+        return
+    try:
+        # Before the files are drawn, since a schema's file leaves them once it is read.
+        sheets = _opened(draft)
+    except InputError as error:
+        file_bar(draft, partial(_more_files, draft))
+        message(error)
+        return
+    file_bar(draft, partial(_more_files, draft))
+    left, right = st.columns([10, 11], border=True)
+    with left:
+        table = _chosen_sheet(sheets)
+        st.session_state[OUTLINE] = st.session_state.get(OUTLINE, Outline()).fitted(table)
+        OutlineEditor(draft, table).show()
+    with right:
+        check_panel(draft, st.session_state[OUTLINE], table, sheets)
+
+
+def _welcome(draft: Draft) -> None:
+    just_saved(draft)
+    left, right = st.columns([10, 11], border=True)
+    with left:
+        heading("Add your cases")
+        uploader(draft, _UPLOAD, several=True, types=_TYPES)
+        with st.container(horizontal=True):
+            paste_box(draft, _PASTED)
+            st.button("Open an example", on_click=lambda: draft.set_files(_example()))
+    with right:
+        parts.guide(
+            "A row for each case, a column for each field",
+            [
+                "Ids, names, e-mail addresses and free text are **left out** unless you say otherwise.",
+                "With the true outcome, you also learn how well the scores rank it.",
+                "**Have a deployed prompt?** Paste it in the next step, and that is what gets audited.",
+            ],
+            ["id", "income", "gender", "default", "arrears a year later"],
+            [["007", 41000, "female", "no", "no"], ["008", 28500, "male", "yes", "yes"]],
+        )
+
+
+def _example() -> dict[str, bytes]:
+    from tugtest.sources.cases import read_cases
+
+    schema = load_schema("loan")
+    cases, text = read_cases(schema, None), io.StringIO()
+    labels = ("yes" if label else "no" for label in cases.labels)
+    rows = zip(range(1, _EXAMPLE_CASES + 1), *cases.columns.values(), labels, strict=False)
+    csv.writer(text).writerows([("id", *cases.columns, schema.target), *rows])
+    return {"synthetic loans.csv": text.getvalue().encode(), "loan.toml": schema.to_toml().encode()}
+
+
+def _more_files(draft: Draft) -> None:
+    with (
+        st.popover("Add a schema or a file", icon=":material/add:", key=f"{draft.uploader_key}_more"),
+        st.container(width=460),
+    ):
+        uploader(draft, "A schema as TOML, or the mended table under its name", several=True, types=_TYPES)
+
+
+def _opened(draft: Draft) -> list[Table]:
+    """The table's sheets. A schema among the files becomes the outline."""
+    schemas = [name for name in draft.files if name.lower().endswith(".toml")]
+    tables = [name for name in draft.files if name not in schemas]
+    if not tables:
+        raise InputError("Now add the table of cases that this schema describes.")
+    if len(tables) > 1 or len(schemas) > 1:
+        raise InputError("An audit reads one table and one schema. Take the other files out.")
+
+    def read(material: Material) -> list[Table]:
+        return parse_tables(material.files[tables[0]], tables[0], expected, keep_bad_rows=True)
+
+    expected: Sequence[str] = list(st.session_state.get(OUTLINE, Outline()).columns)
+    for name in schemas:
+        schema = parse_schema(decode(draft.files[name], name)[0], name)
+        expected = schema.variables
+        best = max(read(draft.material), key=lambda sheet: matches(sheet.columns, expected))
+        st.session_state.update({OUTLINE: Outline.of(schema, best), _SHEET: best.name})
+        draft.set_files({tables[0]: draft.files[tables[0]]})
+    sheets = draft.read("sheets", read)
+    if isinstance(sheets, InputError):
+        raise sheets
+    return sheets
+
+
+def _chosen_sheet(sheets: Sequence[Table]) -> Table:
+    named = {sheet.name: sheet for sheet in sheets}
+    name = st.session_state.get(_SHEET)
+    name = name if name in named else sheets[0].name
+    if len(named) > 1:
+        choice(st.selectbox, "Sheet", {each: each for each in named}, name, _choose_sheet, name="cases_menu")
+    return named[name]
+
+
+def _choose_sheet(name: str) -> None:
+    st.session_state[_SHEET] = name
