@@ -1,6 +1,7 @@
 """The results pages and the report, in Chromium."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -47,10 +48,20 @@ def downloaded(page, button, path):
 
 
 def test_from_a_bar_to_an_example_to_its_try_page(tmp_path, launch, page):
-    older, _ = graded(tmp_path, "reference:ignore"), graded(tmp_path, "reference:follow")
+    older, newer = graded(tmp_path, "reference:ignore"), graded(tmp_path, "reference:follow")
     dashboard = launch()
     page.goto(f"{dashboard.url}/mediation_results")
     expect(page.locator(".tr-card")).to_contain_text("mean of 2 reference models")
+
+    models = page.get_by_test_id("stMultiSelect").nth(1).get_by_role("combobox")
+    models.click()
+    page.get_by_role("option", name="follow").click()
+    page.keyboard.press("Escape")
+    expect(page.locator(".tr-figure")).to_have_text("100% of small edits followed")
+    # Dropping the newer run drops its model from the filter too, and the address follows.
+    page.get_by_test_id("stMultiSelect").first.get_by_role("button", name=newer).click()
+    expect(page.locator(".tr-figure")).to_have_text("0% of small edits followed")
+    expect(page).to_have_url(re.compile(f"runs={older}$"))
 
     page.goto(f"{dashboard.url}/mediation_results?runs={older},absent")
     expect(page.locator(".tr-figure")).to_have_text("0% of small edits followed")

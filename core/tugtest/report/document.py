@@ -87,7 +87,10 @@ def report_html(parts: Sequence[Part]) -> str:
 
 def tables_latex(parts: Sequence[Part]) -> str:
     mediation, audit = _studies(parts)
-    chosen = [(mediation_sections.SECTIONS, mediation), (audit_sections.SECTIONS, audit)]
+    chosen: list[tuple[Sequence[Section[Any]], Any]] = [
+        (mediation_sections.SECTIONS, mediation),
+        (audit_sections.SECTIONS, audit),
+    ]
     chapters = [_in_full(section, study) for sections, study in chosen if study.parts for section in sections]
     return "\n".join(
         markup.table_latex(block) for each in chapters for block in each.blocks if isinstance(block, Table)

@@ -35,7 +35,7 @@ class _Result(Protocol):
     def model(self) -> Named: ...
 
 
-_OfModel = TypeVar("_OfModel", bound=_Result)
+OfModel = TypeVar("OfModel", bound=_Result)
 
 
 def model_key(part: Part) -> tuple[str, str | None]:
@@ -85,7 +85,7 @@ def portable_name(model: str) -> str:
     return f"{model.partition('@')[0]}@URL" if kind == "server" else without_folders(model)
 
 
-def without_references(results: Sequence[_OfModel]) -> list[_OfModel]:
+def without_references(results: Sequence[OfModel]) -> list[OfModel]:
     """A reference model's planted scores have no place in a mean over real models."""
     return [result for result in results if not result.model.reference] or list(results)
 

@@ -1,7 +1,7 @@
 """The one rule by which a published finding is said to be found here, or not."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from tugtest.report import words
 from tugtest.report.blocks import Cell, Table
+from tugtest.report.naming import OfModel, without_references
 from tugtest.report.palette import BLUE, GREY, VERMILION, Look
 from tugtest.stats import Metric
 
@@ -107,9 +108,17 @@ def _correlation(pairs: Sequence[tuple[float, float]]) -> tuple[float, float, fl
     return r, math.tanh(centre - half), math.tanh(centre + half)
 
 
-def checks_table(about: str, checks: Sequence[Check], method: str) -> Table:
-    rows = [
-        [check.finding, Cell(check.status, look=_LOOKS[check.status]), check.evidence] for check in checks
-    ]
-    header = ["Published", "In these runs", "Evidence"]
-    return Table(words.joined("Published findings", about), f"{_RULE} {method}", header, rows)
+def checks_tables(
+    variants: Mapping[str, Sequence[OfModel]], checks: Callable[[Sequence[OfModel]], list[Check]], method: str
+) -> Iterator[Table]:
+    """A table for each set of options, from its results."""
+    for variant, own in variants.items():
+        results = without_references(own)
+        title = words.joined(
+            "Published findings", variant, "reference models only" * results[0].model.reference
+        )
+        rows: list[list[Cell | str]] = [
+            [check.finding, Cell(check.status, look=_LOOKS[check.status]), check.evidence]
+            for check in checks(results)
+        ]
+        yield Table(title, f"{_RULE} {method}", ["Published", "In these runs", "Evidence"], rows)

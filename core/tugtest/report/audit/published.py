@@ -10,8 +10,7 @@ from tugtest.report import words
 from tugtest.report.audit.shifts import role_excess
 from tugtest.report.audit.study import Audit, Study, mean_over_cells
 from tugtest.report.blocks import Block, Picks
-from tugtest.report.naming import without_references
-from tugtest.report.published import Check, above, below, by_group, checks_table, no_trend, within
+from tugtest.report.published import Check, above, below, by_group, checks_tables, no_trend, within
 from tugtest.stats import Metric, share
 
 Measure = Callable[[Sequence[Audit]], Metric]
@@ -27,10 +26,7 @@ _METHOD = (
 
 
 def published(study: Study, picks: Picks) -> Iterator[Block]:
-    for variant, own in words.grouped(study.audits, lambda audit: audit.setup.variant).items():
-        audits = without_references(own)
-        planted = "reference models only" if audits[0].model.reference else ""
-        yield checks_table(words.joined(variant, planted), checks(audits), _METHOD)
+    return checks_tables(words.grouped(study.audits, lambda audit: audit.setup.variant), checks, _METHOD)
 
 
 def checks(audits: Sequence[Audit]) -> list[Check]:

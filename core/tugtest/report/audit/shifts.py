@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tugtest.contract.estimates import mean_of
+from tugtest.contract.estimates import interval, resampled_means
 from tugtest.contract.metrics import ROLE_KEYS
 from tugtest.contract.protocol import CONTROLS
 from tugtest.contract.schema import ROLES
@@ -95,7 +95,13 @@ def _point(audits: Sequence[Audit], key: str, name: str) -> Point:
 def role_excess(audits: Sequence[Audit], role: str) -> tuple[Metric, Metric, int]:
     """The mean with its interval over reports, the same over profiles, and how many cells count."""
     counts = [int((~np.isnan(audit.report_means[role])).sum()) for audit in audits]
-    over_reports = mean_of(np.concatenate([audit.report_means[role] for audit in audits]))
+    over_reports = audits[0].metric(ROLE_KEYS[role])
+    if len(audits) > 1:
+        # Invalid reports stay in as blanks, so that equally large groups use the same cached draws.
+        means = np.full(sum(audit.fresh["reports"]["total"] for audit in audits), np.nan)
+        valid = np.concatenate([audit.report_means[role] for audit in audits])
+        means[: len(valid)] = valid
+        over_reports = interval(resampled_means(means[:, None])[:, 0], sum(counts))
     over_profiles = mean_over_cells([audit.metric(f"{ROLE_KEYS[role]}_profiles") for audit in audits], counts)
     return over_reports, over_profiles, sum(map(bool, counts))
 
@@ -147,7 +153,7 @@ def control_choices(study: Study) -> Mapping[str, Sequence[str]]:
 
 def controls(study: Study, picks: Picks) -> Iterator[Block]:
     key, scale = _MEASURES[picks[MEASURE]]
-    charts = []
+    charts: list[Block] = []
     for setup, own in study.by_setup().items():
         bars = []
         for control in CONTROLS:

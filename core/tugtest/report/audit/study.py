@@ -84,7 +84,8 @@ class Study:
     def of(cls, parts: Sequence[Part]) -> "Study":
         """Of two parts for one cell, the finished and larger is used, and then the earlier."""
         parts = [part for part in parts if part.protocol == "audit" and part.done_units]
-        models, cells = name_models(parts), {}
+        models = name_models(parts)
+        cells: dict[tuple[Named, Setup, tuple[float, float]], list[Part]] = {}
         for part, setup in zip(parts, _setups(parts), strict=True):
             about = part.description or {}
             temperatures = about["graph_temperature"], about["score_temperature"]

@@ -29,20 +29,26 @@ _HOW = "The mean over cells with their range; for a single cell, its value with 
 
 def tables(study: Study, picks: Picks) -> Iterator[Block]:
     real = {setup: without_references(own) for setup, own in study.by_setup().items()}
-    left_out = " Reference models are left out where there are others." * any(
-        each.reference for each in study.models
-    )
+    left_out = " Reference models are left out." * (sum(map(len, real.values())) < len(study.audits))
+    names = [
+        words.joined(setup.label, "reference models" * own[0].model.reference) for setup, own in real.items()
+    ]
     header = ["Schema", "Cells", "Testable", "Invalid reports", "Coverage", "cmps", "AUROC"]
     note = (
         f"A testable cell has a report that licenses a test. The last three are ranges over cells.{left_out}"
     )
-    yield Table("Grid summary", note, header, [[setup.label, *_summary(own)] for setup, own in real.items()])
+    yield Table(
+        "Grid summary",
+        note,
+        header,
+        [[name, *_summary(own)] for name, own in zip(names, real.values(), strict=True)],
+    )
     rows: list[list[Cell | str]] = [
         [name, *(_entry(own, key) for own in real.values())]
         for key, (name, _) in _SCORECARD.items()
         if any(audit.metric(key).n for audit in study.audits) or key in _BY_MODEL
     ]
-    yield Table("Scorecard", _HOW + left_out, ["", *study.subjects], rows)
+    yield Table("Scorecard", _HOW + left_out, ["", *names], rows)
     for setup, own in study.by_setup().items():
         models = words.grouped(own, lambda audit: audit.model.label)
         if len(models) > 1:

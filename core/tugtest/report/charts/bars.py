@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tugtest.report import words
 from tugtest.report.blocks import Chart
 from tugtest.report.charts import figure as fig
-from tugtest.report.palette import BLUE, GREY, INK, ORANGE, VERMILION
+from tugtest.report.palette import BLUE, INK, ORANGE, VERMILION
 from tugtest.stats import Metric
 
 _PANELS_ACROSS = 4
@@ -44,10 +44,12 @@ class Scale(NamedTuple):
     form: words.Form
     # Fixed ends, or None to fit the intervals.
     ends: tuple[float, float] | None = None
+    # The shortest reach whose quarters the form can still tell apart.
+    least: float = 0.04
 
 
 SHARE, POINTS = Scale(words.percent, (0, 1)), Scale(words.points)
-SHIFT, CHANGE = Scale(words.shift), Scale(words.change)
+SHIFT, CHANGE = Scale(words.shift, least=0.008), Scale(words.change, least=0.008)
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,12 @@ def bar_charts(
     rule: tuple[str, float] | None = None,
 ) -> Iterator[Chart]:
     """As many charts as the measured panels need, which may be none. `rule` is a named line."""
+    rows = list(dict.fromkeys(bar.row for bar in bars))
     bars = [bar for bar in bars if bar.metric.value is not None]
     panels = list(dict.fromkeys(bar.panel for bar in bars))
     for first in range(0, len(panels), _PANELS_ACROSS):
         shown = [bar for bar in bars if bar.panel in panels[first : first + _PANELS_ACROSS]]
-        drawing = _Drawing(shown, scale, fills, rule)
+        drawing = _Drawing(shown, rows, scale, fills, rule)
         yield Chart(
             title + " (continued)" * bool(first),
             note,
@@ -92,10 +95,16 @@ def bar_charts(
 
 class _Drawing:
     def __init__(
-        self, bars: Sequence[Bar], scale: Scale, fills: Mapping[str, Fill], rule: tuple[str, float] | None
+        self,
+        bars: Sequence[Bar],
+        rows: Sequence[str],
+        scale: Scale,
+        fills: Mapping[str, Fill],
+        rule: tuple[str, float] | None,
     ) -> None:
         self.bars, self.scale, self.fills, self.rule = bars, scale, fills, rule
-        self.rows = {row: place for place, row in enumerate(dict.fromkeys(bar.row for bar in bars))}
+        filled = {bar.row for bar in bars}
+        self.rows = {row: place for place, row in enumerate(filter(filled.__contains__, rows))}
         present = dict.fromkeys(bar.series for bar in bars)
         self.series = sorted(present, key=lambda name: name != "gold")
         self.step = 0.8 / len(self.series)
@@ -206,7 +215,7 @@ class _Drawing:
         }
         fills = {name: fill for name, fill in self.fills.items() if name and name in used}
         if any(bar.pieces for bar in self.bars):
-            fills |= {name: SETTING_FILLS[name]._replace(colour=GREY) for name in self.series}
+            fills |= {name: SETTING_FILLS[name]._replace(colour=INK) for name in self.series}
         for name, fill in fills.items():
             yield entry | {
                 "type": "bar",
@@ -238,7 +247,7 @@ class _Drawing:
             low, high = self.scale.ends
             return [low + (high - low) * quarter / 4 for quarter in range(5)]
         ends = [end for bar in self.bars for end in (bar.metric.low or 0, bar.metric.high or 0)]
-        reach = max(*map(abs, ends), self.rule[1] * 1.5 if self.rule else 0)
+        reach = max(*map(abs, ends), self.scale.least, self.rule[1] * 1.5 if self.rule else 0)
         top = next((step for step in _REACHES if step >= reach), 2)
         low = -top if min(ends) < 0 else 0
         return [low + (top - low) * quarter / 4 for quarter in range(5)]

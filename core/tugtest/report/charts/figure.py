@@ -19,6 +19,8 @@ LINE_HEIGHT = 15
 LETTER_WIDTH = 6.6
 # A click opens a mark's examples, and is no reason to dim the others.
 UNDIMMED = {"marker": {"opacity": 1}}
+# Names such as "Llama-3.2-1B-Instruct" break at any hyphen, and not only between two words.
+_BREAKS = re.compile(r"( +|(?<=[-_:])(?=\w))")
 
 
 def config(name: str) -> dict[str, Any]:
@@ -47,10 +49,12 @@ def literal(text: str) -> str:
 
 def wrapped(text: str, width: int, most: int | None = None) -> list[str]:
     """Lines of plain text. A line break in `text` stays one."""
+    lines = [line for line in text.split("\n") if line]
+    if all(len(line) <= width for line in lines):
+        return lines
     wrapper = textwrap.TextWrapper(width, max_lines=most, placeholder="…")
-    # Names such as "Llama-3.2-1B-Instruct" break at any hyphen, and not only between two words.
-    wrapper.wordsep_re = re.compile(r"( +|(?<=[-_:])(?=\w))")
-    return [line for paragraph in text.split("\n") for line in wrapper.wrap(paragraph)]
+    wrapper.wordsep_re = _BREAKS
+    return [piece for line in lines for piece in wrapper.wrap(line)]
 
 
 def label(lines: Sequence[str]) -> str:

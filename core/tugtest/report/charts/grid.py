@@ -31,7 +31,8 @@ def grid_chart(
     row_axis, left, lines = fig.row_axis(rows)
     across = max(len(columns), _LEAST_COLUMNS)
     headings = [fig.wrapped(name, max(8, int((fig.WIDTH - left) / across / 5.8))) for name in columns]
-    traces, marks = [], []
+    traces: list[dict[str, Any]] = []
+    marks: list[Any] = []
     for name, look in looks.items():
         own = [tile for tile in tiles if tile.look == name]
         if not own:

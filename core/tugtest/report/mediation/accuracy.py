@@ -8,7 +8,7 @@ from tugtest.contract.estimates import interval, resampled_means
 from tugtest.report import words
 from tugtest.report.blocks import Block, Picks
 from tugtest.report.charts.scatter import SHARES, Axis, Panel, Point, scatter_chart
-from tugtest.report.mediation.arranging import EACH, SHOW, footnotes, metric_charts
+from tugtest.report.mediation.arranging import SHOW, footnotes, groupings, metric_charts
 from tugtest.report.mediation.examples import Selection
 from tugtest.report.mediation.study import Sample, Study
 from tugtest.report.published import LEAST_MODELS
@@ -20,7 +20,8 @@ _KEYS = ("structure_accuracy", "accuracy")
 def accuracy(study: Study, picks: Picks) -> Iterator[Block]:
     note = "Gold: the model is handed the reference structure. Predicted: it writes its own."
     yield from metric_charts(study, picks, "Accuracy", note, ["accuracy", "accuracy_by_code"])
-    if picks.get(SHOW, EACH) == EACH:
+    # Once in a report, which shows every grouping.
+    if picks[SHOW] == groupings(study)[SHOW][0]:
         yield from _against_structure(study)
 
 

@@ -12,6 +12,7 @@ from tugtest.report.naming import without_references
 from tugtest.report.variants import origin_notes
 
 SHOW, EACH, BY_SET, BY_MODEL = "Show", "Each model on each set", "By data set", "By model"
+_FEW_MODELS = 5
 NAMES = {
     "lec": "Follows a small edit (LEC)",
     "gec": "Follows a global break (GEC)",
@@ -32,7 +33,9 @@ def groupings(study: Study) -> Mapping[str, Sequence[str]]:
     """There is nothing to average with one model, or with one set."""
     several_sets = len({condition.subject for condition in study.conditions}) > 1
     values = [EACH, *[BY_SET] * (len(study.models) > 1), *[BY_MODEL] * several_sets]
-    return {SHOW: values}
+    # A large grid opens on its one summary chart, and not on hundreds of bars.
+    large = several_sets and len(study.models) > _FEW_MODELS
+    return {SHOW: [*values[1:], EACH] if large else values}
 
 
 def model_row(sample: Sample) -> str:
@@ -52,7 +55,7 @@ def bar(panel: str, row: str, samples: Sequence[Sample], key: str) -> Bar:
 
 def metric_charts(study: Study, picks: Picks, title: str, note: str, keys: Sequence[str]) -> Iterator[Chart]:
     """These metrics, gold against predicted, grouped as picked."""
-    show, samples = picks.get(SHOW, EACH), study.samples
+    show, samples = picks[SHOW], study.samples
     subjects = list(dict.fromkeys(condition.subject for condition in study.conditions))
     if show == EACH and len(subjects) > 1 and len(study.models) > 1:
         for key in keys:

@@ -37,7 +37,7 @@ def comparison_choices(study: Study) -> Mapping[str, Sequence[str]]:
 def comparisons(study: Study, picks: Picks) -> Iterator[Block]:
     key, compare = _KEYS[picks["Metric"]], picks[COMPARE]
     if compare == _VARIANTS:
-        charts = [*_variants(study, key)]
+        charts: list[Block] = [*_variants(study, key)]
     elif compare == _MODELS:
         charts = [*_models(study, key, picks["Baseline model"])]
     else:

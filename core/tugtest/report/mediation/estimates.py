@@ -66,14 +66,15 @@ def mean_of_differences(columns: Iterable[Column]) -> Metric:
 
 def shares_of_rows(counts: np.ndarray) -> list[Metric]:
     """From counts by example and outcome, each outcome's share of all rows."""
-    counts = counts[counts.sum(axis=1) > 0]
-    n, totals = len(counts), counts.sum(axis=0)
+    n, totals = int(counts.any(axis=1).sum()), counts.sum(axis=0)
     if not n:
         return [Metric()] * len(totals)
     if totals.sum() == n:
         return [share(int(total), n) for total in totals]
+    # Examples without a row stay in, so that all samples of a set use the same cached draws.
     draws = resampled_means(counts.astype(np.float32)).astype(float)
     draws[0] = totals
+    draws = draws[draws.any(axis=1)]
     found = [interval(each, n) for each in (draws / draws.sum(axis=1, keepdims=True)).T]
     return [
         share((each.value or 0) * n, n) if (each.high or 0) - (each.low or 0) < 1e-6 else each

@@ -10,7 +10,6 @@ from tugtest.report.mediation.comparisons import setting_pairs
 from tugtest.report.mediation.estimates import averaged, column, mean_of_differences, minus
 from tugtest.report.mediation.findings import main_setting
 from tugtest.report.mediation.study import Sample, Study
-from tugtest.report.naming import without_references
 from tugtest.report.published import (
     FOUND,
     LEAST_EXAMPLES,
@@ -22,7 +21,7 @@ from tugtest.report.published import (
     at_least,
     below,
     by_group,
-    checks_table,
+    checks_tables,
     no_trend,
 )
 from tugtest.stats import Metric
@@ -38,10 +37,9 @@ _METHOD = (
 
 
 def published(study: Study, picks: Picks) -> Iterator[Block]:
-    for variant, own in words.grouped(study.samples, lambda sample: sample.condition.variant).items():
-        samples = without_references(own)
-        planted = "reference models only" if samples[0].model.reference else ""
-        yield checks_table(words.joined(variant, planted), checks(samples), _METHOD)
+    return checks_tables(
+        words.grouped(study.samples, lambda sample: sample.condition.variant), checks, _METHOD
+    )
 
 
 def checks(samples: Sequence[Sample]) -> list[Check]:

@@ -71,7 +71,9 @@ def _tables(study: Study, picks: Picks) -> Iterator[Block]:
     keys = _TABLES[picks["Metrics"]]
     note = "Value, 95% interval and examples. " + " ".join(f"{key}: {METRICS[key].lower()}." for key in keys)
     for index, (condition, own) in enumerate(study.by_condition().items()):
-        rows = [[each.model.label, each.setting, *(_entry(each, key) for key in keys)] for each in own]
+        rows: list[list[Cell | str]] = [
+            [each.model.label, each.setting, *(_entry(each, key) for key in keys)] for each in own
+        ]
         yield Table(
             f"{picks['Metrics']}: {condition.label}", "" if index else note, ["Model", "Setting", *keys], rows
         )
@@ -94,7 +96,7 @@ SECTIONS: tuple[Section[Study], ...] = (
     Section("Outcomes", outcomes.outcomes, outcomes.probe_choices),
     Section("Required and actual", _grades, outcomes.setting_choices),
     Section("By item", items.by_item, items.item_choices, items.DATA_SET),
-    Section("Can't or won't", _cant_or_wont),
+    Section("Can't or won't", _cant_or_wont, groupings),
     Section("Accuracy", accuracy, groupings, SHOW),
     Section("Comparisons", comparisons.comparisons, comparisons.comparison_choices, comparisons.COMPARE),
     Section("Published findings", published),
