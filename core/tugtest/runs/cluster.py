@@ -95,7 +95,7 @@ def connected(address: str) -> Iterator[Any]:
                 _start_on_loopback(ray, quiet)
             else:
                 ray.init(address, **quiet)
-        except (OSError, RuntimeError, ValueError, ImportError, ray.exceptions.RayError) as error:
+        except Exception as error:  # Ray raises a bare one when a busy machine makes its start time out.
             raise ModelError(f"Ray can't start or join the cluster at {address}: {error}") from error
         yield ray
     finally:
