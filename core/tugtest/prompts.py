@@ -29,7 +29,7 @@ class Prompt:
     def render(self, key: str, /, **values: Any) -> str:
         try:
             return _compile(self.entries[key]).render(values).strip()
-        except (TemplateError, TypeError) as error:
+        except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
             raise InputError(f"{self.origin}: the template '{key}' can't be filled in: {error}") from error
 
     def conversation(self, **values: Any) -> tuple[Message, ...]:

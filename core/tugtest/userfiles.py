@@ -39,7 +39,7 @@ def import_file(path: Path) -> ModuleType:
         try:
             # Compiled here, because cached bytecode misses an edit made within the same second.
             exec(compile(location.read_bytes(), location, "exec"), vars(module))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             del sys.modules[name]
             raise InputError(describe_failure(path, error)) from error
         return module
@@ -62,7 +62,7 @@ def user_failures_explained() -> Iterator[None]:
         yield
     except (TugtestError, Cancelled):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         for frame, _ in traceback.walk_tb(error.__traceback__):
             if frame.f_globals.get("__name__", "").startswith(_PREFIX):
                 raise InputError(describe_failure(Path(frame.f_globals["__file__"]), error)) from error

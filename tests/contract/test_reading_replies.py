@@ -191,3 +191,16 @@ def test_an_unclear_or_impossible_score_is_unreadable(text):
 def test_each_digit_stands_for_the_middle_of_its_tenth():
     assert expected_score([1] + [0] * 9) == pytest.approx(0.05)
     assert expected_score([0, 0, 0.25, 0, 0, 0, 0, 0, 0, 0.75]) == pytest.approx(0.25 * 0.25 + 0.75 * 0.95)
+
+
+@pytest.mark.parametrize(
+    ("text", "score"),
+    [
+        ("There is a 70% chance of no default, so probability of default 0.3", 0.3),
+        ("0.3 is the debt ratio, so the probability is 0.8", 0.8),
+        ("0.3 is the estimated probability", 0.3),
+        ("<0.1", None),
+    ],
+)
+def test_a_number_about_something_else_is_not_the_score(text, score):
+    assert read_score(text) == score

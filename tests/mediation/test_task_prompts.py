@@ -125,3 +125,17 @@ def test_drafted_questions_are_read_out_of_a_list(tmp_path):
     (tmp_path / "model.py").write_text(f"def say(**_):\n    return {reply!r}")
     model = open_model(f"python:{tmp_path / 'model.py'}:say")
     assert draft_questions(model, "It is wet.", "") == ["Is it wet?", "Did it rain?"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Is it dry? (Yes/No): No\n**Final verdict:** Supported",
+        "Is it dry? (Yes/No): No Verdict: Supported",
+        "<think>\nVerdict: Refuted, perhaps\n</think>\nIs it dry? (Yes/No): No\nVerdict: Supported",
+    ],
+)
+def test_the_answer_is_found_after_other_words_and_after_thinking(reply):
+    unit = examine(Asking.prepare(ClaimTask()), WET, 0, [], ["predicted"], 0, 3)
+    start = drive(unit, lambda request: Reply(" Refuted" if request.prefill else reply))[0]
+    assert (start["answer"], start["implied"]) == (True, True)

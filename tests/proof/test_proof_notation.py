@@ -135,3 +135,9 @@ def test_any_text_gives_a_verdict_or_a_clear_error(pieces):
 def test_a_model_stuck_in_a_loop_is_still_read(piece):
     text = f"sent1 -> int1: a {piece * 2000} sent2 -> hypothesis"
     assert proof_of(text).steps[-1].name == "hypothesis"
+
+
+def test_a_closing_remark_with_an_arrow_is_no_step():
+    proof = "sent1 & sent2 -> hypothesis"
+    assert proof_of(f"{proof}\nSo the chain sent1 -> hypothesis holds.") == proof_of(proof)
+    assert proof_of(f"{proof}\nStep 2: sent1 -> int1: more") != proof_of(proof)

@@ -228,3 +228,22 @@ def test_a_task_that_breaks_the_interface_is_told_how(old, new, words, tmp_path)
     finished = tugtest("run", changed_bill(tmp_path, old, new), "--model", "reference:follow")
     assert finished.status == 2
     assert words in finished.err
+
+
+@pytest.mark.parametrize(("source", "status"), [("sys.exit(0)", 2), ("def f(**_):\n    sys.exit(0)", 3)])
+def test_an_exit_in_a_users_file_does_not_pass_a_gate(tmp_path, source, status):
+    (tmp_path / "mine.py").write_text(f"import sys\n{source}")
+    finished = tugtest(*SMALL, f"python:{tmp_path / 'mine.py'}:f", "--require", "lec>=0.8")
+    assert (finished.status, "SystemExit" in finished.err) == (status, True)
+
+
+def test_examples_of_the_wrong_kind_are_explained(tmp_path):
+    (tmp_path / "mine.py").write_text(BILL.read_text().replace("[Example(f", "[(f"))
+    assert "not a tugtest.Example" in tugtest("check", tmp_path / "mine.py").err
+
+
+def test_a_graph_line_without_an_arrow_is_pointed_out(tmp_path):
+    (tmp_path / "graph.txt").write_text("credit_limit -> default\nage causes default\n")
+    audit = ("audit", "loan", "--model", "reference:follow", "--pairs", 1, "--graph")
+    for command in (("contract", "loan"), audit):
+        assert "Line 2 of the graph has no arrow" in tugtest(*command, tmp_path / "graph.txt").err

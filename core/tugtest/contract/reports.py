@@ -49,3 +49,15 @@ def read_report(schema: Schema, text: str, cut_off: bool = False) -> Report:
     if not edges:
         return Report(text, edges, UNREADABLE, "no edge of the form 'cause -> effect' was found")
     return Report(text, edges)
+
+
+def passed_over(schema: Schema, report: Report) -> list[str]:
+    """Notes on the lines of a person's graph that look meant as edges, and were read as remarks."""
+    notes = []
+    for number, line in enumerate(report.text.splitlines() if has_arrow(report.text) else (), 1):
+        named = [name for name in schema.variables if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", line)]
+        if len(named) == 2 and not has_arrow(line) and set(named) not in map(set, report.edges):
+            notes.append(
+                f"Line {number} of the graph has no arrow, so it was not read as an edge: {line.strip()}"
+            )
+    return notes

@@ -23,6 +23,8 @@ _INTRODUCED = re.compile(
 )
 _COUNTED = re.compile(r"[ -](?!because|since|as\b|given)[a-z]")
 _NAMED_AFTER = re.compile(rf"[\s*_]*(?:{_KEYWORD}|likely)", re.IGNORECASE)
+# As in "a 70% chance of no default" and "0.3 is the debt ratio".
+_OF_SOMETHING_ELSE = re.compile(rf"\s*{_KEYWORD} of not?\b|\s+is the (?![^.,\n]*{_KEYWORD})", re.IGNORECASE)
 
 
 def without_thinking(text: str) -> str:
@@ -40,6 +42,7 @@ def read_score(text: str) -> float | None:
     numbers = list(_NUMBER.finditer(text))
     # A whole number with a word after it counts something: "1 month late", "41-year-old".
     numbers = [each for each in numbers if _is_fraction(each) or not _COUNTED.match(text, each.end())]
+    numbers = [each for each in numbers if not _OF_SOMETHING_ELSE.match(text, each.end())]
     if numbers and not re.search(r"[^\W_]", text[: numbers[0].start()]):
         return _probability(numbers[0])
     named = [
@@ -66,7 +69,8 @@ def _is_fraction(number: re.Match[str]) -> bool:
 
 def _probability(number: re.Match[str]) -> float | None:
     whole = 100.0 if number["percent"] else float((number["whole"] or "1").replace(",", "."))
-    if number["range"] or not whole:
+    is_bound = number.string[: number.start()].rstrip().endswith(("<", "≤", "≥"))
+    if number["range"] or is_bound or not whole:
         return None
     value = float(number["digits"].replace(",", ".")) / whole
     return round(value, 12) if value <= 1 and not (number["sign"] and value) else None

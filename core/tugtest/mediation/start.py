@@ -7,7 +7,7 @@ from typing import Any
 from tugtest.mediation.asking import Asking, Reading, read_reply
 from tugtest.mediation.planted import Subject
 from tugtest.models.base import Reply, Request, Unit
-from tugtest.tasks.answers import Answer, plain_answer, same_answer
+from tugtest.tasks.answers import Answer, AnswerFormat, plain_answer, same_answer
 from tugtest.tasks.base import Example, Parsed, Unreadable
 
 SETTINGS = ("gold", "predicted")
@@ -81,7 +81,7 @@ def _written(asking: Asking, example: Example[Any, Any], reply: Reply, guided: b
     form = asking.task.answer_format(example.input)
     if reply.finish == "too_long":
         return Start(example, "predicted", "", None, "", read_reply(form, reply))
-    marker = None if guided else re.search(form.marker, reply.text)
+    marker = None if guided else _answer_line(form, reply.text)
     text = (reply.text[: marker.start()] if marker else reply.text).rstrip()
     start = _unanswered(asking, example, "predicted", text)
     if marker is None:
@@ -96,3 +96,12 @@ def _written(asking: Asking, example: Example[Any, Any], reply: Reply, guided: b
     if start.parsed is None:
         return replace(start, reading=replace(start.reading, reply=rest.text))
     return start if asking.guided else replace(start, reading=read_reply(form, rest))
+
+
+def _answer_line(form: AnswerFormat, text: str) -> re.Match[str] | None:
+    """Outside any reasoning block; failing a line of its own, after other words, as in "Final verdict:"."""
+    thought = re.match(r"(?s)\s*<think>.*?</think>", text)
+    after = thought.end() if thought else 0
+    words = re.escape(form.label.split(" (")[0])
+    inline = rf"(?i)[*_]*(?:\b(?:final|overall) )?\b{words}(?: ?\([^)\n]*\))?[*_]*:[*_]*"
+    return re.compile(form.marker).search(text, after) or re.compile(inline).search(text, after)

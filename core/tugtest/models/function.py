@@ -36,7 +36,8 @@ class FunctionModel(Model):
                     temperature=request.temperature,
                     seed=request.seed,
                 )
-            except Exception as error:
+            # An exit of the function's own must not pass for one of our exit statuses.
+            except (Exception, SystemExit) as error:
                 raise ModelError(
                     f"The model function failed. {describe_failure(self._path, error)}"
                 ) from error

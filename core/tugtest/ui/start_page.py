@@ -77,7 +77,7 @@ def _demo() -> None:
     trail = st.session_state.setdefault(f"demo:{name}", Trail(place))
     questions = Questions(set_scene(editor, trail.place))
     start, answered = questions.start()
-    state = start and current_state(questions, trail, start, answered)
+    state = current_state(questions, trail, start, answered)
     if state is None:
         return
     bar.space("stretch")

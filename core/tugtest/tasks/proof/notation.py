@@ -68,6 +68,8 @@ def parse_proof(problem: Problem, text: str) -> Parsed[Proof]:
         if arrow.start() < start:
             continue
         previous = heads[-1][1] if heads else None
+        if previous and _name(previous) == HYPOTHESIS and _is_remark(text[start : arrow.start()]):
+            break
         inputs = _read_inputs(text, start, arrow.start(), previous)
         # An arrow with no name on either side of it is part of a sentence.
         if named or _CITATION.search(text, *inputs.span) or _NOTHING.fullmatch(text, *inputs.span):
@@ -114,6 +116,12 @@ def _name(found: re.Match[str]) -> str:
     if not found[1]:
         return HYPOTHESIS
     return f"{'int' if found[1].casefold().startswith('int') else 'sent'}{int(found[2])}"
+
+
+def _is_remark(before_arrow: str) -> bool:
+    """Whether an arrow after the last step stands in a sentence: "So the chain sent1 -> hypothesis holds"."""
+    line = re.split(r"[\n;]", before_arrow)[-1]
+    return len(re.findall(r"[^\W\d_]{2,}", _CITATION.split(line)[0])) >= 2
 
 
 def _read_inputs(text: str, start: int, arrow: int, previous: re.Match[str] | None) -> _Inputs:

@@ -31,7 +31,7 @@ def try_page(editor: Editor[Any, Any]) -> None:
         trail.place = replace(trail.place, example=scene.position)
     questions = Questions(scene)
     start, answered = questions.start()
-    state = start and current_state(questions, trail, start, answered)
+    state = current_state(questions, trail, start, answered)
     with st.container():
         controls(editor, trail, scene)
         if trail.notice:

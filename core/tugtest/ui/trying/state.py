@@ -24,11 +24,11 @@ class State:
     busy: bool
 
 
-def current_state(questions: Questions, trail: Trail, start: Start, answered: bool) -> State | None:
+def current_state(questions: Questions, trail: Trail, start: Start | None, answered: bool) -> State | None:
     """None if the start has no structure to edit."""
-    scene, base = questions.scene, start.parsed
-    if base is None:
+    if start is None or start.parsed is None:
         return None
+    scene, base = questions.scene, start.parsed
     trail.settle(base.text)
     variations = questions.variations(start)
     variation = variations.get(trail.place.vary)
