@@ -22,11 +22,16 @@ _CONVERSATIONS = [*PROTOCOLS, "all"]
 _TEMPERATURES = [0.0, 0.2, 0.5, 0.8, 1.0]
 
 
-def plan_form() -> dict[str, Any]:
-    """Raises `InputError` while a choice is missing."""
+def plan_values() -> dict[str, Any]:
+    """What the planner's widgets show, which other pages may set."""
     chosen = live.workbench().chosen
     first = [chosen.name] if chosen else Launch.current().models[:1] or [default_model()]
-    st.session_state.setdefault("plan", {"models": first, **presets.QUICK})
+    return st.session_state.setdefault("plan", {"models": first, **presets.QUICK})
+
+
+def plan_form() -> dict[str, Any]:
+    """Raises `InputError` while a choice is missing."""
+    plan_values()
     start = st.pills("Start from", list(presets.NOTES), key="plan_preset", on_change=_apply_preset)
     if start:
         st.caption(presets.NOTES[start])

@@ -45,11 +45,12 @@ def check_panel(draft: Draft, outline: Outline, table: Table, sheets: Sequence[T
         return
     cases, faults = read
     gaps = sum(None in values for values in zip(*cases.columns.values(), strict=True))
+    faulty = len({fault.row.place for fault in faults})
     parts.tallies(
         (f"{len(cases):,}", "cases", BLUE),
         (len(schema.tested), f"fields; {len(outline.left_out)} left out", BLUE),
         (f"{gaps:,}", "with a missing value", GREY),
-        parts.warning_tally(len({fault.row.place for fault in faults}), "rows to mend"),
+        parts.warning_tally(faulty, f"row{'s' * (faulty != 1)} to mend"),
     )
     toml = schema.to_toml().encode()
     summary = f"{parts.count(len(cases), 'case')}, {parts.count(len(schema.tested), 'field')}"

@@ -49,7 +49,7 @@ def cases_tab() -> None:
         table = _chosen_sheet(sheets)
         st.session_state[OUTLINE] = st.session_state.get(OUTLINE, Outline()).fitted(table)
         OutlineEditor(draft, table).show()
-    with right:
+    with right, st.container(key="case_check"):
         check_panel(draft, st.session_state[OUTLINE], table, sheets)
 
 

@@ -61,13 +61,9 @@ def links(kind: str, name: str, key: str) -> None:
 
 def _plan_run(kind: str, name: str) -> None:
     """Open the Runs page's planner with this set chosen."""
-    from tugtest.ui.model_picker import default_model
-    from tugtest.ui.runs_page.presets import QUICK
+    from tugtest.ui.runs_page.form import plan_values
 
-    chosen = live.workbench().chosen
-    plan = st.session_state.setdefault(
-        "plan", {"models": [chosen.name if chosen else default_model()], **QUICK}
-    )
+    plan = plan_values()
     if kind == CASES:
         from tugtest.runs.audit_job import DEFAULTS
 
