@@ -33,12 +33,18 @@ def choice(
     """A menu, radio group or the like, of the keys of `labels`."""
     key = key_showing(name, value)
     default = {"default": value} if widget == st.segmented_control else {"index": list(labels).index(value)}
+
+    def changed() -> None:
+        # A slow browser still sends the value of a widget that was replaced, and Streamlit calls it a change.
+        if key == f"{name}-{st.session_state[f'{name}:generation']}" and key in st.session_state:
+            on_choice(st.session_state[key])
+
     widget(
         label,
         list(labels),
         format_func=lambda option: labels.get(option, str(option)),
         key=key,
-        on_change=lambda: on_choice(st.session_state[key]),
+        on_change=changed,
         **default,
         **looks,
     )
