@@ -1,6 +1,6 @@
 """How long the results pages take in Chromium, on a generated store the size of both published grids.
 
-    python benchmarks/results_pages.py [--scale 0.1] [--home FOLDER]
+    python benchmarks/results_pages.py [--scale 0.1] [--home FOLDER] [--from-start]
 
 Cold: a new server and a new browser profile, from the request until the first section's charts are drawn.
 """
@@ -23,7 +23,7 @@ from tugtest.runs.store import Store
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "browser"))
 from dashboard import Dashboard
 
-_SHOWN = """[...document.querySelectorAll('.tr-card, .tr-heading, .tr-table, .annotation')]
+_SHOWN = """[...document.querySelectorAll('.tr-card, .tr-heading, .tr-table, .tr-note, .annotation')]
     .map(each => each.textContent).join('')"""
 _DRAWN = f"""before => document.querySelector('[data-test-script-state="notRunning"]')
     && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
@@ -42,7 +42,7 @@ def generate(home: Path, scale: float) -> None:
     print(f"{rows:,} mediation rows, {cells} audit cells, {store.path.stat().st_size / 1e6:,.0f} MB")
 
 
-def measure(browser: Browser, home: Path, name: str) -> None:
+def measure(browser: Browser, home: Path, name: str, from_start: bool) -> None:
     dashboard = Dashboard(home)
     server = psutil.Process(dashboard.process.pid)
     page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
@@ -59,7 +59,14 @@ def measure(browser: Browser, home: Path, name: str) -> None:
 
     try:
         print(f"{name:34} wall s  server CPU  browser CPU")
-        timed("cold", lambda: page.goto(f"{dashboard.url}/{name}"))
+        if from_start:
+            page.goto(dashboard.url)
+            page.locator(".tt-hero").wait_for()
+            page.wait_for_selector('[data-test-script-state="notRunning"]')
+            page.get_by_text("Measure", exact=True).first.click()
+            timed("first visit, from Start", page.locator(f'a[href$="/{name}"]:visible').first.click)
+        else:
+            timed("cold", lambda: page.goto(f"{dashboard.url}/{name}"))
         for tab in page.get_by_role("tab").all()[1:]:
             timed(f"open {tab.inner_text()}", tab.click)
         timed("back to Findings", page.get_by_role("tab").first.click)
@@ -92,6 +99,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--scale", type=float, default=1.0, help="a share of the full size")
     parser.add_argument("--home", type=Path, help="keep the store here, and use it again if it is there")
+    parser.add_argument("--from-start", action="store_true", help="arrive by the menu, with Streamlit loaded")
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         target = chosen.home or Path(folder)
@@ -100,4 +108,4 @@ if __name__ == "__main__":
             executable_path=shutil.which("chromium"), args=["--disable-gpu"]
         )
         for script in ("mediation_results", "audit_results"):
-            measure(chromium, target, script)
+            measure(chromium, target, script, chosen.from_start)
