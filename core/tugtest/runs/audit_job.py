@@ -61,7 +61,8 @@ class AuditJob(Job):
     def title(self) -> str:
         temperatures = self._options["graph-temperature"], self._options["score-temperature"]
         heat = " at Tg {:g}, Tp {:g}".format(*temperatures) if any(temperatures) else ""
-        return f"{self.schema.name} audit on {self.cases.name}{' data' * self.cases.synthetic}{heat}"
+        without = f" without {self._options['withhold']}" if self._options["withhold"] else ""
+        return f"{self.schema.name} audit{without} on {self.cases.name}{' data' * self.cases.synthetic}{heat}"
 
     @property
     def sources(self) -> dict[str, Any]:

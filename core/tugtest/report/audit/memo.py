@@ -77,6 +77,8 @@ def _scope(audit: Audit) -> Iterator[list[str]]:
         f"{about['score'].capitalize()}, {words.count(about['draws'], 'draw')} a prompt, with "
         f"{'the deployed' if schema.prompt else 'Tugtest’s'} prompt.",
     ]
+    if schema.prompt:
+        yield ["The deployed prompt", schema.prompt]
     if about["report_kind"] == "given":
         yield ["Graph", "Given by the auditor, and not reported by the model."]
     else:

@@ -29,7 +29,11 @@ def remedy_bar(study: Study) -> None:
             live.follow(errand, show=partial(_progress, run_id, errand), every=0.5)
             st.button("Cancel the retest", on_click=errand.cancel, disabled=errand.cancelled)
         return
-    if problem := st.session_state.pop(_REFUSAL, None) or (errand and errand.error):
+    if errand is not None:
+        # It may have ended after this page had read the runs.
+        st.session_state.update({_STARTED: "", _REFUSAL: errand.error})
+        st.rerun()
+    if problem := st.session_state.pop(_REFUSAL, None):
         message(problem)
     # A recording's model is not this machine's, so its retest would not be comparable.
     own = [audit for audit in study.audits if fields_with(audit) and not audit.parts["fresh"].recorded]
