@@ -28,6 +28,8 @@ from tugtest.report.mediation.examples import hits, worst
 from tugtest.report.mediation.sections import SECTIONS
 from tugtest.report.mediation.study import Study
 from tugtest.report.published import FOUND, NOT_FOUND, TOO_FEW
+from tugtest.runs import recorded
+from tugtest.runs.library import any_run
 from tugtest.stats import Metric
 
 
@@ -200,3 +202,19 @@ def test_every_section_draws_valid_figures_for_mixed_runs_and_a_task_of_the_user
                     Figure(chart.figure)
                     titles.add(chart.title)
     assert any(title.startswith("Required against actual total: bill") for title in titles)
+
+
+def test_recorded_runs_are_labelled_alone_and_among_the_users(rubric, tmp_path, monkeypatch):
+    job = rubric | {"limit": 3, "setting": "gold"}
+    [made] = run([grader("follows")], mediation=job)
+    monkeypatch.setattr(recorded, "RECORDINGS", tmp_path)
+    recorded.write_recording(made.store, any_run(made.store, made.run), "demo", tmp_path / "demo.jsonl.gz")
+    [shipped] = any_run(made.store, "recorded-demo").parts
+
+    [alone] = blocks(SECTIONS, "Following", Study.of([shipped]))
+    assert "Recorded runs." in footnote(alone)
+    [mixed] = blocks(SECTIONS, "Following", Study.of([shipped, *run([grader("text_wins")], mediation=job)]))
+    assert numbers(mixed) == {
+        "marked_graders.py:follows (recorded)": ["100% n=3"],
+        "marked_graders.py:text_wins": ["0% n=3"],
+    }

@@ -35,7 +35,7 @@ def choose_runs(store: Store, protocol: str) -> list[Run]:
         state[f"{key}:picked"], state[f"{key}:clicked"] = state[key], True
 
     chosen = st.multiselect(
-        "Runs", list(runs), format_func=lambda each: _label(runs[each]), key=key, on_change=pick, wrap=False
+        "Runs", list(runs), format_func=lambda each: _label(runs[each]), key=key, on_change=pick, wrap=True
     )
     return [runs[each] for each in chosen]
 
