@@ -17,6 +17,7 @@ from tugtest.report import markup, words
 from tugtest.report.audit import findings as audit_findings
 from tugtest.report.audit import sections as audit_sections
 from tugtest.report.audit.memo import memo, most_telling
+from tugtest.report.audit.remedy import retests
 from tugtest.report.audit.study import Study as AuditStudy
 from tugtest.report.blocks import Block, Chart, Listing, Note, Section, Table
 from tugtest.report.charts.figure import config
@@ -122,6 +123,8 @@ def _audit(study: AuditStudy) -> Iterator[Chapter]:
     if not study.audits:
         return
     several = len(study.audits) > 1
+    # An audit with its retests is still one matter.
+    is_grid = len(study.audits) - len(retests(study)) > 1
     opening: list[Block] = [audit_findings.findings(study)]
     chosen = most_telling(study.audits, _MOST_MEMOS)
     if len(chosen) < len(study.audits):
@@ -135,12 +138,13 @@ def _audit(study: AuditStudy) -> Iterator[Chapter]:
         yield Chapter("Evidence", list(memo(chosen[0], with_card=False)))
     for section in audit_sections.SECTIONS:
         if section is not audit_sections.ONE_AUDIT and (
-            several or section not in audit_sections.ACROSS_CELLS
+            is_grid or section not in audit_sections.ACROSS_CELLS
         ):
             yield _in_full(section, study)
     for number, audit in enumerate(chosen if several else (), 1):
         yield Chapter(
-            f"Memo {number}: {audit.model.label}, {audit.setup.schema}", list(memo(audit, with_card=True))
+            f"Memo {number}: {audit.model.label}, {words.joined(audit.setup.schema, audit.setup.variant)}",
+            list(memo(audit, with_card=True)),
         )
 
 

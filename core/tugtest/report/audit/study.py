@@ -178,6 +178,7 @@ def _options(part: Part) -> dict[str, str]:
     bare = schema | {"threshold": 0, "fields": [field | {"withhold": False} for field in schema["fields"]]}
     return {
         **common_options(part),
+        **({"prompts": "deployed prompt"} if schema["prompt"] and not about["prompts"] else {}),
         "score": f"{about['score']} scores",
         "graph": f"given graph {digest(graph)[:6]}" if graph else "own graph",
         "withheld": f"without {' and '.join(withheld)}" if withheld else "all fields",
