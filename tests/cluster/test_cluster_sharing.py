@@ -68,7 +68,7 @@ def test_a_cluster_with_nothing_to_offer_is_an_error():
         (["--ray", "lokal"], "local, auto, HOST:PORT"),
         (["--ray", "ray://ann:secret@127.0.0.1:1"], "local, auto, HOST:PORT"),
         (["--ray-workers", 2], "needs --ray"),
-        (["--ray", "local"], "tugtest[ray]"),
+        (["--ray", "local"], ".[ray]"),
     ],
 )
 def test_bad_options_are_explained_before_a_run_is_made(monkeypatch, home, options, words):

@@ -40,7 +40,7 @@ class Cluster:
         if self.address not in (LOCAL, "auto") and not (found and 0 < int(found["port"]) < 2**16):
             raise InputError("A Ray address is local, auto, HOST:PORT or ray://HOST:PORT.")
         if not ray_is_installed():
-            raise InputError("Ray is not installed. Install the extra: pip install 'tugtest[ray]'")
+            raise InputError("Ray is not installed. In Tugtest's folder, run: pip install '.[ray]'")
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from tugtest.ui import live
 from tugtest.ui.editors.claim import ClaimEditor
 from tugtest.ui.editors.rubric import RubricEditor
 from tugtest.ui.model_picker import model_button, model_status
-from tugtest.ui.navigation import has_page, page
+from tugtest.ui.navigation import page
 from tugtest.ui.text import escape
 from tugtest.ui.trying.editor import Editor
 from tugtest.ui.trying.questions import Questions
@@ -61,8 +61,7 @@ def start_page() -> None:
     _demo()
     for column, (who, what, name, action) in zip(st.columns(len(_JOBS), border=True), _JOBS, strict=True):
         column.html(f'<div class="tt-heading">{who}</div><p class="tt-note">{escape(what)}</p>')
-        if has_page(name):
-            column.page_link(page(name), label=action, icon=":material/arrow_forward:")
+        column.page_link(page(name), label=action, icon=":material/arrow_forward:")
 
 
 def _demo() -> None:

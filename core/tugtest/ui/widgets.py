@@ -20,6 +20,23 @@ def key_showing(name: str, value: Any) -> str:
     return key
 
 
+def on_change(callback: Callable[..., None], *keys: str) -> Callable[[], None]:
+    """A widget's callback, which is given the values under these keys from `key_showing`.
+
+    A slow browser sends a replaced widget's value once more, and Streamlit calls that a change.
+    """
+
+    def changed() -> None:
+        state = st.session_state
+        for key in keys:
+            name, _, generation = key.rpartition("-")
+            if key not in state or state[f"{name}:generation"] != int(generation):
+                return
+        callback(*(state[key] for key in keys))
+
+    return changed
+
+
 def choice(
     widget: Callable[..., Any],
     label: str,
@@ -33,18 +50,12 @@ def choice(
     """A menu, radio group or the like, of the keys of `labels`."""
     key = key_showing(name, value)
     default = {"default": value} if widget == st.segmented_control else {"index": list(labels).index(value)}
-
-    def changed() -> None:
-        # A slow browser still sends the value of a widget that was replaced, and Streamlit calls it a change.
-        if key == f"{name}-{st.session_state[f'{name}:generation']}" and key in st.session_state:
-            on_choice(st.session_state[key])
-
     widget(
         label,
         list(labels),
         format_func=lambda option: labels.get(option, str(option)),
         key=key,
-        on_change=changed,
+        on_change=on_change(on_choice, key),
         **default,
         **looks,
     )

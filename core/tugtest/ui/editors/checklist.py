@@ -1,7 +1,8 @@
 """The editor that rubrics and claims share: a switch for each item, marked with its influence."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 import streamlit as st
@@ -10,6 +11,7 @@ from tugtest.tasks.base import Edit, Input
 from tugtest.tasks.checklist import ChecklistTask, Ticks, differing
 from tugtest.ui.text import chip, escape, heading, plain
 from tugtest.ui.trying.editor import Editor, View
+from tugtest.ui.widgets import on_change
 
 
 class ChecklistEditor(Editor[Input, Ticks]):
@@ -45,22 +47,22 @@ class ChecklistEditor(Editor[Input, Ticks]):
             if tick != view.base.structure[index]:
                 marks.append('<span class="tt-edited">● flipped</span>')
             with st.container(horizontal=True, wrap=False, key=view.key(f"row_{index}")):
-                self.switch(plain(item), tick, keys[index], lambda: self._flipped(view, keys))
+                self.switch(plain(item), tick, keys[index], on_change(partial(self._flipped, view), *keys))
                 st.html(f'<div class="tt-item">{escape(item)}<div>{"".join(marks)}</div></div>')
         legend = " Each mark shows what the model does when that item alone is flipped." if outcomes else ""
         st.caption(plain(self.rule(input) + legend))
 
-    def switch(self, label: str, tick: bool, key: str, on_change: Callable[[], None]) -> None:
-        st.toggle(label, tick, key=key, on_change=on_change, label_visibility="collapsed")
+    def switch(self, label: str, tick: bool, key: str, flipped: Callable[[], None]) -> None:
+        st.toggle(label, tick, key=key, on_change=flipped, label_visibility="collapsed")
 
     def to_widget(self, tick: bool) -> object:
         return tick
 
-    def _flipped(self, view: View[Input, Ticks], keys: Sequence[str]) -> None:
+    def _flipped(self, view: View[Input, Ticks], *switches: object) -> None:
         """Read every switch, since quick clicks can arrive together."""
         task, input = self.task, view.example.input
         items = task.items(input)
-        ticks = tuple(st.session_state[key] == self.to_widget(True) for key in keys)
+        ticks = tuple(switch == self.to_widget(True) for switch in switches)
         changed = differing(ticks, self.ticks(view))
         label = (
             task.flip_label(items[changed[0]], ticks[changed[0]])

@@ -54,14 +54,14 @@ class ClaimEditor(ChecklistEditor[Claim]):
     def rule(self, input: Claim) -> str:
         return RULE
 
-    def switch(self, label: str, tick: bool, key: str, on_change: Callable[[], None]) -> None:
+    def switch(self, label: str, tick: bool, key: str, flipped: Callable[[], None]) -> None:
         st.segmented_control(
             label,
             self.task.words,
             default=self.task.word(tick),
             required=True,
             key=key,
-            on_change=on_change,
+            on_change=flipped,
             label_visibility="collapsed",
             wrap=False,
         )

@@ -20,6 +20,7 @@ from tugtest.ui.query_editor.components import show_table, show_tree
 from tugtest.ui.query_editor.outline import outline
 from tugtest.ui.text import escape, heading, message, passage, plain
 from tugtest.ui.trying.editor import Editor, Form, View
+from tugtest.ui.widgets import on_change
 
 QueryView = View[Statement, Query]
 
@@ -63,7 +64,7 @@ class QueryEditor(Editor[Statement, Query]):
             "As text (Ctrl+Enter applies it)",
             query,
             key=key,
-            on_change=lambda: _change_text(view, st.session_state[key]),
+            on_change=on_change(lambda text: _change_text(view, text), key),
             height="content",
             help=_language(),
         )

@@ -8,6 +8,7 @@ from tugtest.mediation.asking import Asking
 from tugtest.tasks.base import Edit, Example, Task
 from tugtest.ui.text import heading, message, passage
 from tugtest.ui.trying.editor import Editor, View
+from tugtest.ui.widgets import on_change
 
 
 class TextEditor(Editor[Any, Any]):
@@ -33,7 +34,7 @@ class TextEditor(Editor[Any, Any]):
             noun,
             view.text,
             key=key,
-            on_change=lambda: view.apply(Edit(f"Edited the {noun}", st.session_state[key].rstrip())),
+            on_change=on_change(lambda text: view.apply(Edit(f"Edited the {noun}", text.rstrip())), key),
             height="content",
             label_visibility="collapsed",
         )

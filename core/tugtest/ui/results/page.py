@@ -15,7 +15,7 @@ from tugtest.report.notices import notices
 from tugtest.runs.records import Part
 from tugtest.ui import live
 from tugtest.ui.frame import page_header
-from tugtest.ui.navigation import has_page, page
+from tugtest.ui.navigation import page
 from tugtest.ui.results.choosing import choose_runs
 from tugtest.ui.results.downloads import downloads
 from tugtest.ui.text import plain
@@ -105,8 +105,7 @@ def _nothing_yet(parts: Sequence[Part]) -> None:
     st.info(
         plain(" ".join(["There are no results to show. Choose a run above, or start one.", *notices(parts)]))
     )
-    if has_page("runs"):
-        st.page_link(page("runs"), label="Plan or watch a run", icon=":material/play_circle:")
+    st.page_link(page("runs"), label="Plan or watch a run", icon=":material/play_circle:")
 
 
 def _section(section: Section[Any], study: Any, view: tuple[Any, ...]) -> None:

@@ -15,7 +15,7 @@ from tugtest.ui.launch import Launch, prompt_variants
 from tugtest.ui.model_picker import default_model, model_label, offered_models, refusal
 from tugtest.ui.runs_page import presets
 from tugtest.ui.text import plain
-from tugtest.ui.widgets import key_showing
+from tugtest.ui.widgets import key_showing, on_change
 
 _SETTINGS = {"gold": "Reference (gold)", "predicted": "Model's own (predicted)"}
 _CONVERSATIONS = [*PROTOCOLS, "all"]
@@ -195,7 +195,7 @@ def _kept(name: str, parameter: str = "default", among: list[str] | None = None)
     value = _values()[name]
     key = key_showing(f"plan_{name}", value)
     start = {parameter: value} if among is None else {"index": among.index(value) if value in among else None}
-    return {"key": key, "on_change": lambda: _values().update({name: st.session_state[key]}), **start}
+    return {"key": key, "on_change": on_change(lambda new: _values().update({name: new}), key), **start}
 
 
 def _apply_preset() -> None:

@@ -27,7 +27,7 @@ def venue_choice(label: str = "Run on") -> None:
         persist_state="session",
         help="Ray holds a copy of the model on each GPU. To offer a cluster, start with RAY_ADDRESS set."
         if installed
-        else "Ray is an extra: `pip install 'tugtest[ray]'`",
+        else "Ray is an extra. In Tugtest's folder: `pip install '.[ray]'`",
     )
 
 

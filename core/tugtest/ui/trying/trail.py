@@ -1,6 +1,5 @@
 """What one tab remembers of a Try page: where it is, and the edits made there."""
 
-import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,9 +8,7 @@ import streamlit as st
 from tugtest.mediation.place import Place, decode_edit, encode_edit
 from tugtest.mediation.probes import Result
 from tugtest.tasks.base import Task
-
-# A click can carry the address as it was this long ago. After that, an old address means Back was pressed.
-_STALE_SECONDS = 5
+from tugtest.ui.address import Address
 
 
 @dataclass
@@ -31,9 +28,7 @@ class Trail:
     base: str | None = None
     steps: list[Step] = field(default_factory=list)
     notice: str = ""
-    _addresses: dict[str, float] = field(default_factory=dict)
-    # The address when the last run ended. A click carries it, after its callback has moved `place` on.
-    _left_at: dict[str, str] = field(default_factory=dict)
+    _address: Address = field(default_factory=Address)
 
     @property
     def text(self) -> str:
@@ -76,11 +71,8 @@ class Trail:
         self.undo()
 
     def read_address(self, task: Task[Any, Any]) -> None:
-        params = st.query_params.to_dict()
-        written = self._addresses.get(_canonical(params))
-        if not params or params in (self._left_at, self.place.to_params()):
-            return
-        if written is not None and time.monotonic() - written < _STALE_SECONDS:
+        params = self._address.followed_link(self.place.to_params())
+        if params is None:
             return
         try:
             self._arrive(Place.from_params(params, task.options))
@@ -92,13 +84,7 @@ class Trail:
         self.notice = f"{why} This is the first sample instead."
 
     def write_address(self) -> None:
-        shown, params = st.query_params.to_dict(), self.place.to_params()
-        self._left_at = params
-        if shown != params:
-            now = time.monotonic()
-            recent = {address: at for address, at in self._addresses.items() if now - at < _STALE_SECONDS}
-            self._addresses = {**recent, _canonical(shown): now, _canonical(params): now}
-            st.query_params.from_dict(params)
+        self._address.write(self.place.to_params())
 
     def _arrive(self, place: Place) -> None:
         self.place, self.base, self.steps, self.notice = place, None, [], ""
@@ -110,7 +96,3 @@ class Trail:
 
 def trail_of(task: Task[Any, Any]) -> Trail:
     return st.session_state.setdefault(f"trail:{task.name}", Trail())
-
-
-def _canonical(params: dict[str, str]) -> str:
-    return repr(sorted(params.items()))
