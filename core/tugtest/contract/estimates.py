@@ -124,10 +124,9 @@ def auroc(scores: np.ndarray, labels: np.ndarray) -> Metric:
     pairs, n = len(positive) * len(negative), len(positive) + len(negative)
     if not pairs:
         return Metric()
-    from scipy.stats import rankdata
+    from scipy.stats import mannwhitneyu
 
-    ranks = rankdata(np.concatenate([positive, negative]))[: len(positive)]
-    value = float(ranks.sum() - len(positive) * (len(positive) + 1) / 2) / pairs
+    value = float(mannwhitneyu(positive, negative, method="asymptotic").statistic) / pairs
     area = np.linspace(0, 1, 2001)
     variance = area * (1 - area) * (1 + (n / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))) / pairs
     allowed = np.append(area[np.abs(area - value) <= NormalDist().inv_cdf(0.975) * np.sqrt(variance)], value)
