@@ -6,16 +6,17 @@ from typing import Any
 import streamlit as st
 
 
-def key_showing(name: str, value: Any) -> str:
+def key_showing(name: str, value: Any, options: object = None) -> str:
     """The key for a widget that has `value` as its default, and whose callback keeps `value` up to date.
 
-    When something else has changed the value, the key is new. Setting the old widget would be a race:
-    a slow browser sends its old value back, which reads as a click.
+    When something else has changed the value or the options, the key is new. Setting the old widget would
+    be a race: a slow browser sends its old value back, which reads as a click.
     """
     state, counter = st.session_state, f"{name}:generation"
     key = f"{name}-{state.setdefault(counter, 0)}"
-    if key not in state or state[key] != value:
+    if key not in state or state[key] != value or state[f"{name}:options"] != options:
         state[counter] += 1
+        state[f"{name}:options"] = options
         key = f"{name}-{state[counter]}"
     return key
 
@@ -48,7 +49,7 @@ def choice(
     **looks: Any,
 ) -> None:
     """A menu, radio group or the like, of the keys of `labels`."""
-    key = key_showing(name, value)
+    key = key_showing(name, value, dict(labels))
     default = {"default": value} if widget == st.segmented_control else {"index": list(labels).index(value)}
     widget(
         label,
