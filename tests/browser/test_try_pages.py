@@ -60,7 +60,7 @@ def test_a_flip_shows_the_answer_that_a_batch_gave_in_another_store(small_dashbo
     page.get_by_text("Exact prompt and raw reply").click()
     expect(page.get_by_test_id("stCode").last).to_contain_text("<|im_start|>assistant")
 
-    page.get_by_text("Model's own").click()
+    page.get_by_text("Model's own", exact=True).click()
     expect(page.get_by_text("written by the model")).to_be_visible()
 
 
