@@ -1,0 +1,45 @@
+"""A first launch: no model, no download, and nothing of the user's own."""
+
+import psutil
+import pytest
+from dashboard import answer, outcome
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+
+RECORDED = "recorded replies of SmolLM2-360M-Instruct"
+
+
+def test_every_page_is_full_and_no_model_is_started(launch, page, monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "nothing"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    dashboard = launch()
+    page.goto(dashboard.url)
+    expect(page.get_by_text(RECORDED)).to_be_visible()
+    page.locator(".st-key-claim_row_0").get_by_text("No", exact=True).click()
+    expect(answer(page, "required")).to_have_text("Refuted")
+    expect(outcome(page)).to_be_visible()
+
+    page.get_by_text("Grade an answer").click()
+    for index in (0, 3, 4):
+        page.locator(f".st-key-rubric_row_{index} label").click()
+    expect(answer(page, "required")).to_have_text("5")
+    expect(outcome(page)).to_be_visible()
+    now = answer(page, "now").inner_text()
+    page.get_by_role("link", name="Go on with this").click()
+    expect(page.get_by_role("button", name="Load SmolLM2-360M-Instruct and go on")).to_be_visible()
+    expect(page.locator(".tt-edited")).to_have_count(3)
+    expect(answer(page, "now")).to_have_text(now)
+    page.get_by_role("button", name="Vary the text").click()
+    expect(page.get_by_text("This was not asked in the run")).to_be_visible()
+
+    for name in ("query", "proof"):
+        page.goto(f"{dashboard.url}/{name}")
+        expect(page.get_by_text(RECORDED)).to_be_visible()
+        page.get_by_role("button", name="Show", exact=True).first.click()
+        expect(outcome(page)).to_be_visible()
+    for name in ("mediation_results", "audit_results"):
+        page.goto(f"{dashboard.url}/{name}")
+        expect(page.locator(".js-plotly-plot").first).to_be_visible()
+        expect(page.get_by_test_id("stMain")).to_contain_text("recorded", ignore_case=True)
+    assert not psutil.Process(dashboard.process.pid).children()
