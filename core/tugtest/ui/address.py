@@ -20,7 +20,11 @@ class Address:
         """The URL's parameters, if the user brought them and they are no echo of what the page wrote."""
         params = st.query_params.to_dict()
         echoes = [self._left_at, current, *(written for written, _ in self._still_recent())]
-        return params if params and params not in echoes else None
+        if not params or params in echoes:
+            return None
+        # A quick click may end this run before it writes the address, and will carry the same link.
+        self._left_at = params
+        return params
 
     def write(self, params: Params) -> None:
         shown, self._left_at = st.query_params.to_dict(), params
