@@ -21,9 +21,9 @@ def test_every_page_is_full_and_no_model_is_started(launch, page, monkeypatch, t
     expect(outcome(page)).to_be_visible()
 
     page.get_by_text("Grade an answer").click()
-    for index in (0, 3, 4):
+    for index in (0, 1, 4):
         page.locator(f".st-key-rubric_row_{index} label").click()
-    expect(answer(page, "required")).to_have_text("5")
+    expect(answer(page, "required")).to_have_text("2")
     expect(outcome(page)).to_be_visible()
     now = answer(page, "now").inner_text()
     page.get_by_role("link", name="Go on with this").click()
