@@ -29,7 +29,7 @@ from tugtest.models.base import ModelInfo, Unit
 from tugtest.prompts import load_prompt
 from tugtest.runs import catalog
 from tugtest.runs.job import Job, Row
-from tugtest.runs.options import Options
+from tugtest.runs.options import Options, absolute, locate_prompts
 from tugtest.sources.cases import read_cases
 from tugtest.sources.schemas import BUILT_IN, read_graph
 
@@ -183,9 +183,9 @@ def _checked(given: Options) -> dict[str, Any]:
     own_cases = catalog.own_cases(schema)
     is_file = schema not in BUILT_IN and not own_cases and Path(schema).expanduser().exists()
     options: dict[str, Any] = {
-        "schema": _absolute(schema) if is_file else schema,
+        "schema": absolute(schema) if is_file else schema,
         "data": catalog.resolve(data) if data else own_cases or data,
-        "graph": graph and _absolute(graph),
+        "graph": graph and absolute(graph),
         **{key: given.whole(key, least=1) or default for key, default in DEFAULTS.items()},
         "graph-temperature": given.number("graph-temperature", 0, _MAX_TEMPERATURE) or 0.0,
         "score-temperature": given.number("score-temperature", 0, _MAX_TEMPERATURE) or 0.0,
@@ -197,7 +197,7 @@ def _checked(given: Options) -> dict[str, Any]:
         "tolerance": TOLERANCE if tolerance is None else tolerance,
         "threshold": given.number("threshold", 0.001, 0.999),
         "withhold": given.text("withhold") or None,
-        "prompts": _absolute(prompts) if prompts and Path(prompts).expanduser().is_dir() else prompts,
+        "prompts": locate_prompts(prompts),
     }
     given.refuse_the_rest()
     if graph and options["protocol"] not in ("fresh", "reminder"):
@@ -224,7 +224,3 @@ def _field_names(schema: Schema, joined: str) -> Iterator[str]:
         length = next(lengths, 1)
         yield ",".join(pieces[:length]).strip()
         pieces = pieces[length:]
-
-
-def _absolute(path: str) -> str:
-    return str(Path(path).expanduser().resolve())

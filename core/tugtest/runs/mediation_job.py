@@ -18,7 +18,7 @@ from tugtest.models.base import ModelInfo, Unit
 from tugtest.models.registry import fingerprint, locate_model
 from tugtest.runs import catalog
 from tugtest.runs.job import Job, Row
-from tugtest.runs.options import Options
+from tugtest.runs.options import Options, absolute, locate_prompts
 from tugtest.runs.rewordings import reword_examples
 from tugtest.runs.runner import Runner
 from tugtest.runs.store import Store
@@ -44,7 +44,7 @@ class MediationJob(Job):
         data, prompts, reworder = given.text("data"), given.text("prompts"), given.text("reword-with")
         self.asking = Asking.prepare(self.task, wording, prompts)
         self._options: dict[str, Any] = {
-            "task": _absolute(spec) if spec.endswith(".py") else spec,
+            "task": absolute(spec) if spec.endswith(".py") else spec,
             "data": data and catalog.resolve(data),
             "setting": given.choice("setting", [*SETTINGS, "both"]) or "both",
             "limit": given.whole("limit", least=1),
@@ -52,7 +52,7 @@ class MediationJob(Job):
             "edits": given.whole("edits", least=1) or DEFAULT_EDITS,
             "decoding": given.choice("decoding", ["guided", "free"]) or ("free" if paper else None),
             "preset": paper,
-            "prompts": _absolute(prompts) if prompts and Path(prompts).expanduser().is_dir() else prompts,
+            "prompts": locate_prompts(prompts),
             "reword-with": reworder and locate_model(reworder),
             **self.asking.options,
         }
@@ -170,7 +170,3 @@ class MediationJob(Job):
             )
         if self._options["reword-with"] and not any(self.task.rewordable(each.input) for each in examples):
             raise InputError(f"The {self.task.name} task has no text to reword.")
-
-
-def _absolute(path: str) -> str:
-    return str(Path(path).expanduser().resolve())

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from tugtest.errors import InputError
@@ -58,3 +59,12 @@ class Options:
         key = key.replace("_", "-")
         self._read.add(key)
         return self._given.get(key)
+
+
+def absolute(path: str) -> str:
+    return str(Path(path).expanduser().resolve())
+
+
+def locate_prompts(variant: str | None) -> str | None:
+    """A folder made absolute, or a shipped variant's name as it is."""
+    return absolute(variant) if variant and Path(variant).expanduser().is_dir() else variant

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 
-from tugtest.errors import ModelError
 from tugtest.models.base import ModelInfo
 from tugtest.models.registry import locate_model
 from tugtest.runs.cluster_driver import run_on_ray
@@ -84,11 +83,6 @@ class Workbench:
             if self.chosen:
                 self.chosen.release()
             self.chosen = None
-
-    def ready_model(self) -> ChosenModel:
-        if self.chosen is None or self.chosen.info is None:
-            raise ModelError("No model is loaded.")
-        return self.chosen
 
     def active_runs(self) -> dict[str, Errand[None]]:
         return {run_id: errand for run_id, errand in list(self.runs.items()) if not errand.done}
