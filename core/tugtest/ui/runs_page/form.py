@@ -79,7 +79,7 @@ def _mediation_jobs() -> list[dict[str, Any]]:
             format_func=_SETTINGS.__getitem__,
             **_kept("settings"),
         )
-        limit = st.number_input("Examples a set", min_value=1, placeholder="all", **_kept("limit", "value"))
+        limit = st.number_input("Examples a set (0 for all)", min_value=0, **_kept("limit", "value")) or None
     setting = "both" if len(settings) == 2 else settings[0] if settings else []
     return [{"task": task, "data": data[task], "setting": setting, "limit": limit} for task in tasks]
 
