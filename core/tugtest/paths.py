@@ -16,4 +16,9 @@ PROMPTS = APP_ROOT / "prompts"
 def home() -> Path:
     """The folder that holds the store and downloaded data sets."""
     chosen = os.environ.get("TUGTEST_HOME")
-    return Path(chosen).expanduser() if chosen else user_data_path("tugtest", appauthor=False)
+    return expand(chosen) if chosen else user_data_path("tugtest", appauthor=False)
+
+
+def expand(path: str | Path) -> Path:
+    """The path with `~` filled in. Unlike `Path.expanduser`, an unknown `~user` is left as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tugtest.errors import InputError
-from tugtest.paths import DATA, PROMPTS, home
+from tugtest.paths import DATA, PROMPTS, expand, home
 
 _VARIABLE = "TUGTEST_ROOM"
 
@@ -39,7 +39,7 @@ def check_path(path: str | Path) -> None:
     """Call it before looking at the path, so that the refusal doesn't tell whether it exists."""
     if not is_open():
         return
-    real = Path(os.path.realpath(os.path.expanduser(str(path).replace("\0", "?"))))  # noqa: PTH111
+    real = Path(os.path.realpath(expand(str(path).replace("\0", "?"))))
     folders = (DATA, PROMPTS, home() / "sets", home() / "data")
     if str(real) not in _named("paths") and not any(real.is_relative_to(each.resolve()) for each in folders):
         raise InputError("In a room, only the data and files that the host named can be used.")
