@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from tugtest.ui.navigation import main
+from tugtest.ui.serving.server import app_arguments
 
-# Navigating inside main() keeps a deep link into a fresh server from skipping this file.
-app = st.App(main)
+app = st.App(**app_arguments())

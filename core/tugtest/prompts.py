@@ -9,10 +9,11 @@ from typing import Any
 from jinja2 import StrictUndefined, Template, TemplateError
 from jinja2.sandbox import SandboxedEnvironment
 
+from tugtest import room
 from tugtest.errors import InputError
 from tugtest.hashing import digest
 from tugtest.models.base import Message
-from tugtest.paths import PROMPTS
+from tugtest.paths import PROMPTS, expand
 
 _JINJA = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 _VARIANTS = PROMPTS / "variants"
@@ -64,11 +65,14 @@ def shipped_variants(name: str) -> list[str]:
 
 
 def _variant_folder(variant: str) -> Path:
-    for folder in (Path(variant).expanduser(), _VARIANTS / variant):
-        if folder.is_dir():
-            return folder
-    shipped = ", ".join(sorted(path.name for path in _VARIANTS.iterdir()))
-    raise InputError(f"'{variant}' is neither a folder of prompts nor a shipped variant ({shipped}).")
+    shipped = sorted(path.name for path in _VARIANTS.iterdir())
+    if variant in shipped and (room.is_open() or not Path(variant).is_dir()):
+        return _VARIANTS / variant
+    room.check_path(variant)
+    if not expand(variant).is_dir():
+        names = ", ".join(shipped)
+        raise InputError(f"'{variant}' is neither a folder of prompts nor a shipped variant ({names}).")
+    return expand(variant)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -12,6 +12,9 @@ from pathlib import Path
 from tugtest.errors import InputError
 from tugtest.paths import DATA, PROMPTS, expand, home
 
+# The name is not repeated, since a server's may hold a password.
+OTHER_MODEL = "In a room, only the models that the host named can be used."
+
 _VARIABLE = "TUGTEST_ROOM"
 
 
@@ -31,8 +34,7 @@ def permits_model(name: str) -> bool:
 
 def check_model(name: str) -> None:
     if not permits_model(name):
-        # The name is not repeated, since a server's may hold a password.
-        raise InputError("In a room, only the models that the host named can be used.")
+        raise InputError(OTHER_MODEL)
 
 
 def check_path(path: str | Path) -> None:

@@ -10,24 +10,27 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
+from tugtest import room
 from tugtest.errors import Cancelled, InputError, TugtestError
 from tugtest.hashing import digest
+from tugtest.paths import expand
 
 _PREFIX = "tugtest_user_"
 _IMPORTING = threading.RLock()
 
 
 def file_digest(path: Path) -> str:
+    room.check_path(path)
     try:
-        return digest(path.expanduser().read_bytes())
+        return digest(expand(path).read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
 
 
 def import_file(path: Path) -> ModuleType:
     """Run the file, once for each version of its text. Like a script, it can import its neighbours."""
-    location = path.expanduser().resolve()
-    name = f"{_PREFIX}{digest(str(location), file_digest(path))}"
+    source, location = file_digest(path), expand(path).resolve()
+    name = f"{_PREFIX}{digest(str(location), source)}"
     with _IMPORTING:
         if name in sys.modules:
             return sys.modules[name]
@@ -47,7 +50,7 @@ def import_file(path: Path) -> ModuleType:
 
 def describe_failure(path: Path, error: BaseException) -> str:
     """The error with the last line of the user's own file that it passed through."""
-    location = str(path.expanduser().resolve())
+    location = str(expand(path).resolve())
     lines = [
         frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == location
     ]

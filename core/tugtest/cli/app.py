@@ -1,6 +1,10 @@
 """`tugtest app`, which is also plain `tugtest`."""
 
+import errno
+import gc
+import os
 import socket
+import sys
 from collections.abc import Sequence
 
 import click
@@ -21,28 +25,73 @@ _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True)
 @click.option("--prompts", multiple=True, type=_FOLDER, help="Offer a folder of prompts as a variant.")
 @click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="[default: 8501, or the next free]")
 @click.option("--no-browser", is_flag=True, help="Don't open a browser window.")
+@click.option("--address", metavar="IP", help="Serve a room at this address; 0.0.0.0 is every one.")
+@click.option("--room", is_flag=True, help="Serve a room on 127.0.0.1 too, for a proxy in front.")
+@click.option("--data", multiple=True, metavar="NAME", help="Offer this saved or public set to the room.")
 def command(
-    models: Sequence[str], tasks: Sequence[str], prompts: Sequence[str], port: int | None, no_browser: bool
+    models: Sequence[str],
+    tasks: Sequence[str],
+    prompts: Sequence[str],
+    port: int | None,
+    no_browser: bool,
+    address: str | None,
+    room: bool,
+    data: Sequence[str],
 ) -> None:
-    """Open the dashboard."""
+    """Open the dashboard.
+
+    A room needs a password, which is asked for or read from TUGTEST_PASSWORD. Its visitors can use only
+    the models and data that are named here.
+    """
     # A misspelt file is better reported here than on a page.
     for model in models:
         fingerprint(locate_model(model))
     for task in tasks:
         load_task(task)
-    if port is not None:
-        _check_free(port)
-    Launch(list(models), list(tasks), list(prompts)).export()
-
-    from streamlit.web.cli import main as streamlit
-
-    arguments = ["run", str(APP_ROOT / "app.py"), *(["--server.port", str(port)] if port else [])]
-    streamlit.main(
-        [*arguments, *(["--server.headless", "true"] if no_browser else [])], standalone_mode=False
-    )
+    streamlit = _import_streamlit()
+    if address is not None or room or data:
+        _check_room(address or "127.0.0.1", room, data)
+    _check_free(address or "127.0.0.1", port)
+    Launch(list(models), list(tasks), list(prompts), list(data), room).export()
+    options = {"server.address": address, "server.port": port, "server.headless": no_browser or None}
+    flags = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    streamlit.main(["run", str(APP_ROOT / "app.py"), *flags], standalone_mode=False)
 
 
-def _check_free(port: int) -> None:
-    with socket.socket() as probe:
-        if probe.connect_ex(("127.0.0.1", port)) == 0:
-            raise InputError(f"Port {port} is in use. Choose another with --port.")
+def _import_streamlit() -> click.Command:
+    # Importing makes many objects and no garbage, so collecting meanwhile only delays the first page.
+    gc.disable()
+    from streamlit.web.cli import main
+
+    gc.freeze()
+    gc.enable()
+    return main
+
+
+def _check_room(address: str, room: bool, data: Sequence[str]) -> None:
+    """The app checks again for itself. Here a password can still be asked for, and no port is open yet."""
+    from tugtest.ui.serving import access
+    from tugtest.ui.serving.opening import find_named_set
+
+    for name in data:
+        find_named_set(name)
+    wanted = room or address not in access.PRIVATE_HOSTS
+    guarded = access.sign_in_is_configured() or os.environ.get(access.PASSWORD_VARIABLE)
+    if wanted and not guarded and sys.stdin.isatty():
+        password = click.prompt("A password for the room", hide_input=True, confirmation_prompt=True)
+        os.environ[access.PASSWORD_VARIABLE] = password
+    if not access.decide_access(address, room).room and data:
+        raise InputError("--data names the sets of a room. Add --address or --room, or leave it out.")
+
+
+def _check_free(address: str, port: int | None) -> None:
+    try:
+        with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET) as probe:
+            if os.name != "nt":
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind((address, port or 0))
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise InputError(f"Port {port} is in use. Choose another with --port.") from None
+        place = f"{address}, port {port}" if port else address
+        raise InputError(f"This machine can't listen at {place}: {error}") from None

@@ -8,6 +8,7 @@ from tugtest.cli import common
 from tugtest.contract.graph import Graph
 from tugtest.contract.promises import VACUOUS, promises
 from tugtest.contract.reports import passed_over
+from tugtest.paths import expand
 from tugtest.runs.catalog import find_schema
 from tugtest.sources.schemas import read_graph
 
@@ -23,7 +24,7 @@ def command(schema_name: str, graph_file: Path, as_json: bool) -> None:
     "cause -> effect" a line.
     """
     schema = find_schema(schema_name)
-    report = read_graph(schema, graph_file.expanduser())
+    report = read_graph(schema, expand(graph_file))
     for note in passed_over(schema, report):
         common.say(note)
     graph = Graph(schema, report.edges)

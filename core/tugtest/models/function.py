@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tugtest.errors import InputError, ModelError
 from tugtest.models.base import UNWATCHED, Model, ModelInfo, Reply, Request, Watch
+from tugtest.paths import expand
 from tugtest.userfiles import describe_failure, file_digest, import_file
 
 
@@ -13,7 +14,7 @@ def split_function(spec: str) -> tuple[Path, str]:
     file, _, function = spec.removeprefix("python:").rpartition(":")
     if not file or not function.isidentifier():
         raise InputError(f"'{spec}' should read python:FILE.py:FUNCTION.")
-    return Path(file).expanduser(), function
+    return expand(file), function
 
 
 class FunctionModel(Model):

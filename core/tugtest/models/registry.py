@@ -3,12 +3,14 @@
 import os
 from pathlib import Path
 
+from tugtest import room
 from tugtest.errors import InputError
 from tugtest.hashing import digest
 from tugtest.models.base import Model
 from tugtest.models.function import FunctionModel, split_function
 from tugtest.models.reference import ReferenceModel
 from tugtest.models.server.address import parse_server
+from tugtest.paths import expand
 from tugtest.userfiles import file_digest
 
 _KINDS = ("reference", "python", "server")
@@ -21,6 +23,7 @@ def kind_of(name: str) -> str:
 
 def open_model(name: str) -> Model:
     """Cheap: weights are loaded on first use. A server is asked at once what it can do."""
+    room.check_model(name)
     kind = kind_of(name)
     if kind == "reference":
         return ReferenceModel(name.partition(":")[2])
@@ -39,6 +42,7 @@ def locate_model(name: str) -> str:
     """The name with any path in it made absolute, so that a run can resume from another folder."""
     if not name.strip():
         raise InputError("The model's name is empty.")
+    room.check_model(name)
     kind = kind_of(name)
     if kind == "reference":
         return open_model(name).info.name
@@ -48,20 +52,21 @@ def locate_model(name: str) -> str:
     if kind == "server" or (kind == "local" and "://" in name):
         # An address that is refused is refused here, before it can be stored or shown.
         return parse_server(name).name
-    if kind == "local" and Path(name).expanduser().is_dir():
-        return str(Path(name).expanduser().resolve())
+    if kind == "local" and os.path.isdir(expand(name)):  # noqa: PTH112 - pathlib raises for a long name
+        return str(expand(name).resolve())
     return name
 
 
 def fingerprint(name: str) -> str:
     """What can be known of a model's identity without opening it. A new value means a new run."""
+    room.check_model(name)
     kind = kind_of(name)
     if kind == "python":
         return file_digest(split_function(name)[0])
     if kind != "local":
         return name
     folder = Path(name)
-    files = sorted(file for file in folder.iterdir() if file.is_file()) if folder.is_dir() else []
+    files = sorted(file for file in folder.iterdir() if file.is_file()) if os.path.isdir(folder) else []  # noqa: PTH112
     stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return digest(
         stamps, os.environ.get("TUGTEST_PRECISION", "auto"), os.environ.get("TUGTEST_DEVICE", "auto")

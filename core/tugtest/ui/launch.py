@@ -17,6 +17,9 @@ class Launch:
     # Python files that define a task, and folders of prompts.
     tasks: list[str] = field(default_factory=list)
     prompts: list[str] = field(default_factory=list)
+    # The saved and public sets that a room is given, and whether to serve one at any address.
+    data: list[str] = field(default_factory=list)
+    room: bool = False
 
     def export(self) -> None:
         os.environ[_VARIABLE] = json.dumps(asdict(self))

@@ -5,15 +5,19 @@ from functools import partial
 
 import streamlit as st
 
+from tugtest import room
 from tugtest.errors import TugtestError
 from tugtest.models.local import hardware, hub
 from tugtest.models.reference import BEHAVIOURS
 from tugtest.models.registry import kind_of, short_name
 from tugtest.models.server.address import config_path, configured_servers, parse_server
+from tugtest.paths import expand
 from tugtest.runs.workbench import ChosenModel
 from tugtest.ui import live
 from tugtest.ui.launch import Launch
 from tugtest.ui.text import message, plain
+
+NO_MODEL = "The host named no model for this room, so only the recorded answers can be shown."
 
 _SUGGESTED = (
     "HuggingFaceTB/SmolLM2-135M-Instruct",
@@ -26,17 +30,24 @@ _SUGGESTED = (
 
 def offered_models() -> list[str]:
     """Those named by the user, the default, the downloaded, the suggested and the references."""
+    if room.is_open():
+        return Launch.current().models
     references = [f"reference:{behaviour}" for behaviour in BEHAVIOURS]
     return list(dict.fromkeys([*_named(), default_model(), *_downloaded(), *_SUGGESTED, *references]))
+
+
+def default_model() -> str:
+    """The first that was named at launch, or else one that suits this machine. A room may have none."""
+    return next(iter(Launch.current().models), "" if room.is_open() else _hardware_default())
 
 
 def model_label(name: str) -> str:
     """For menus, which show plain text."""
     if kind_of(name) == "reference":
         return f"Reference model: {BEHAVIOURS.get(name.partition(':')[2], name)}"
-    if files := _downloaded().get(name):
+    if kind_of(name) == "local" and (files := _downloaded().get(name)):
         return f"{short_name(name)} (downloaded, {hardware.show_bytes(files.download_bytes)})"
-    if kind_of(name) == "server" and name in _named():
+    if kind_of(name) == "server" and name in _named() and not room.is_open():
         server = parse_server(name)
         return f"{server.model} (server at {server.root.partition('://')[2]})"
     return short_name(name) if name in Launch.current().models else name
@@ -46,6 +57,8 @@ def refusal(name: str) -> str:
     """Why a name typed on a page can't be used, if it can't."""
     if name in _named():
         return ""
+    if not room.permits_model(name):
+        return room.OTHER_MODEL
     if kind_of(name) == "python":
         return f"Functions are named when Tugtest starts: tugtest --model {name}"
     if kind_of(name) == "server" or "://" in name:
@@ -58,6 +71,8 @@ def model_button() -> None:
     """The button in each page's header, which opens the picker."""
     _load_launch_model(id(live.workbench()))
     chosen = live.workbench().chosen
+    if room.is_open() and not default_model():
+        return
     if chosen is None:
         label, icon = "Load a model", "memory"
     else:
@@ -78,7 +93,8 @@ def model_status() -> None:
     if not chosen.loading.done:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             live.follow(chosen.loading, show=partial(_progress, chosen), every=0.4)
-            st.button("Cancel", on_click=bench.unload, key="cancel_load")
+            if not room.is_open():
+                st.button("Cancel", on_click=bench.unload, key="cancel_load")
     elif chosen.problem:
         message(chosen.problem)
         with st.container(horizontal=True):
@@ -92,7 +108,10 @@ def model_status() -> None:
 def load_button(name: str | None = None, *, label: str = "Load {}", key: str = "load_here") -> None:
     """One click to load a model, or the default one. If it needs downloading, the picker opens and asks."""
     chosen = live.workbench().chosen
-    name = name or default_model()
+    name = name if name and room.permits_model(name) else default_model()
+    if not name:
+        st.caption(NO_MODEL)
+        return
     if chosen is not None and chosen.name == name and not chosen.problem:
         return
     st.button(
@@ -126,18 +145,20 @@ def _load_or_ask(name: str) -> None:
 
 
 def _is_here(name: str) -> bool:
-    return name in _downloaded() or os.path.isdir(os.path.expanduser(name))  # noqa: PTH111, PTH112 - never raise
+    return name in _downloaded() or os.path.isdir(expand(name))  # noqa: PTH112 - never raises
 
 
 def _picker(chosen: ChosenModel | None) -> None:
     wanted = st.session_state.get("model_wanted") or (chosen.name if chosen else default_model())
     names = list(dict.fromkeys([*offered_models(), wanted]))
     name = st.selectbox(
-        "Choose a model, or type a Hugging Face id or a folder",
+        "Choose the whole room's model"
+        if room.is_open()
+        else "Choose a model, or type a Hugging Face id or a folder",
         names,
         index=names.index(wanted),
         format_func=model_label,
-        accept_new_options=True,
+        accept_new_options=not room.is_open(),
         key=f"model_name:{wanted}",
     )
     name = (name or wanted).strip()
@@ -149,7 +170,8 @@ def _picker(chosen: ChosenModel | None) -> None:
         if info := chosen.info:
             facts = (f"{key.replace('_', ' ')}: {_fact(value)}" for key, value in info.details.items())
             st.caption("  \n".join(map(plain, facts)))
-        st.button("Unload", on_click=live.workbench().unload)
+        if not room.is_open():
+            st.button("Unload", on_click=live.workbench().unload)
     elif refused := refusal(name):
         message(refused)
     elif kind_of(name) == "local":
@@ -208,7 +230,7 @@ def _load_launch_model(workbench_id: int) -> None:
 
 
 @st.cache_resource(show_spinner=False)
-def default_model() -> str:
+def _hardware_default() -> str:
     return hardware.default_model()
 
 

@@ -1,16 +1,15 @@
 """The dashboard's pages, and the frame around each."""
 
-import logging
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
-from tugtest.errors import TugtestError
 from tugtest.paths import APP_ROOT
 from tugtest.tasks.registry import load_task
+from tugtest.ui.failures import show_failure
 from tugtest.ui.launch import Launch
-from tugtest.ui.text import message
+from tugtest.ui.serving import warmup
 from tugtest.userfiles import user_failures_explained
 
 _HERE = Path(__file__).parent
@@ -58,13 +57,13 @@ def main() -> None:
         shown = st.navigation(
             {name: list(pages.values()) for name, pages in sections.items()}, position="top"
         )
+        if shown in sections["Measure"].values():
+            warmup.wait()
         with user_failures_explained():
             shown.run()
-    except TugtestError as error:
-        message(error)
     except Exception as error:
-        logging.getLogger(__name__).exception("A page failed")
-        message(f"Tugtest failed here ({type(error).__name__}). The terminal has the details.")
+        show_failure(error)
+    warmup.after_the_first_page()
 
 
 def _sections() -> dict[str, dict[str, st.Page]]:

@@ -1,0 +1,1 @@
+"""Private: starting the dashboard's server, and deciding who may come in."""
