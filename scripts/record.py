@@ -1,19 +1,30 @@
-"""Make data/recorded/ again from its plan. It resumes, and reuses any replies already in your store."""
+"""Bring data/recorded/ up to date with its plan: `python scripts/record.py [MODEL...]`, by default for all.
 
+Each model has a file. A reply that is recorded already, or is in your store, is not computed again, so only
+what is new takes model time. It resumes.
+"""
+
+import re
+import sys
+from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import combinations
+from pathlib import Path
 
 from tugtest.cli.running import carry_out
+from tugtest.errors import InputError, TugtestError
 from tugtest.mediation.asking import Asking
 from tugtest.mediation.probes import Result, ask_probes, edit_probe
 from tugtest.mediation.start import begin
 from tugtest.models.base import ModelInfo, Unit
-from tugtest.models.registry import open_model
+from tugtest.models.registry import open_model, short_name
+from tugtest.runs import recorded
 from tugtest.runs.cache import ReplyCache
-from tugtest.runs.ledger import create_run
-from tugtest.runs.plan import read_plan
-from tugtest.runs.recorded import RECORDINGS, write_recording
-from tugtest.runs.records import find_run
+from tugtest.runs.job import Job
+from tugtest.runs.ledger import create_run, update_part
+from tugtest.runs.plan import Plan, read_plan
+from tugtest.runs.records import Part, Run, find_run, list_runs
 from tugtest.runs.runner import Runner
 from tugtest.runs.store import Store
 from tugtest.sources.examples import read_examples
@@ -35,19 +46,60 @@ def every_combination(task: ChecklistTask, model: ModelInfo) -> Unit[list[Result
     return (yield from ask_probes(asking, start, probes))
 
 
-def main() -> int:
-    store, plan = Store(), read_plan(RECORDINGS / "plan.toml")
-    run_id = create_run(store, plan)
-    if status := carry_out(store, run_id, as_json=False, gates=(), jobs=plan.jobs):
+def record(store: Store, model: str, jobs: Sequence[Job], before: Run | None, path: Path) -> int:
+    """Returns the exit status."""
+    run_id = create_run(store, Plan.of([model], jobs))
+    if status := carry_out(store, run_id, as_json=False, gates=(), jobs=jobs):
         return status
-    for name in plan.models:
-        with closing(open_model(name)) as model:
-            runner = Runner(model, ReplyCache(store, run_id))
-            for task in (ClaimTask(), RubricTask()):
-                runner.run(every_combination(task, model.info))
-    write_recording(store, find_run(store, run_id), NAME, RECORDINGS / f"{NAME}.jsonl.gz")
+    with closing(open_model(model)) as opened:
+        runner = Runner(opened, ReplyCache(store, run_id))
+        for task in (ClaimTask(), RubricTask()):
+            runner.run(every_combination(task, opened.info))
+    unchanged = [keep_origin(part, before.parts if before else ()) for part in find_run(store, run_id).parts]
+    run = find_run(store, run_id)
+    if before and all(unchanged):
+        run = replace(run, created=before.created)
+    recorded.write_recording(store, run, NAME, path)
     return 0
 
 
+def keep_origin(part: Part, earlier: Sequence[Part]) -> bool:
+    """Rows that came from the recording keep the cost and the versions with which they were made."""
+    for old in earlier:
+        if (old.identity, old.options) == (part.identity, part.options) and [*old.rows()] == [*part.rows()]:
+            update_part(
+                part.store, part.id, provenance=old.provenance, computed=old.computed, seconds=old.seconds
+            )
+            return True
+    return False
+
+
+def main(wanted: Sequence[str]) -> int:
+    store, plan, folder = Store(), read_plan(recorded.RECORDINGS / "plan.toml"), recorded.RECORDINGS
+    if unknown := [name for name in wanted if name not in plan.models]:
+        raise InputError(f"{unknown[0]} is not in plan.toml, which has {', '.join(plan.models)}.")
+    old = recorded.recorded_store()
+    before = next(iter(list_runs(old)), None)
+    with store.writing() as db:
+        replies = [(row["key"], row["reply"]) for row in old.query("select * from replies")]
+        db.executemany("insert or ignore into replies values (?, ?)", replies)
+    paths = {name: folder / file_name(number, name) for number, name in enumerate(plan.models, 1)}
+    for name in wanted or plan.models:
+        if status := record(store, name, plan.jobs, before, paths[name]):
+            return status
+    if all(path.exists() for path in paths.values()):
+        for stale in set(folder.glob("*.jsonl.gz")) - set(paths.values()):
+            stale.unlink()
+    return 0
+
+
+def file_name(number: int, model: str) -> str:
+    """The number keeps the models in the plan's order."""
+    return f"{number}-{re.sub(r'[^a-z0-9.]+', '-', short_name(model).lower()).strip('-')}.jsonl.gz"
+
+
 if __name__ == "__main__":
-    raise SystemExit(main())
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except TugtestError as error:
+        sys.exit(str(error))

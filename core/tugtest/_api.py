@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from tugtest.errors import InputError
 from tugtest.report.frames import Frames
-from tugtest.runs.execution import Execution
+from tugtest.runs.cluster import Cluster, cluster_models
+from tugtest.runs.execution import Execution, in_this_process
 from tugtest.runs.ledger import create_run
 from tugtest.runs.library import any_run
 from tugtest.runs.plan import Plan, expand_plan, job_class, read_plan
@@ -64,9 +67,14 @@ def run_audit(schema: Location, *, model: Location, **options: Any) -> Results:
     return _run_one("audit", model, {"schema": schema, **options})
 
 
-def run_grid(plan: Location | Mapping[str, Any]) -> Results:
+def run_grid(
+    plan: Location | Mapping[str, Any], *, ray: str | None = None, ray_workers: int | None = None
+) -> Results:
     """As `tugtest grid`, from a plan's file or from a dict of the same shape."""
-    return _carry_out(expand_plan(plan) if isinstance(plan, Mapping) else read_plan(Path(plan)))
+    if ray is None and ray_workers is not None:
+        raise InputError("ray_workers needs ray.")
+    cluster = None if ray is None else Cluster(ray, ray_workers)
+    return _carry_out(expand_plan(plan) if isinstance(plan, Mapping) else read_plan(Path(plan)), cluster)
 
 
 def load_run(run: str) -> Results:
@@ -81,10 +89,11 @@ def _run_one(protocol: str, model: Location, options: Mapping[str, Any]) -> Resu
     return _carry_out(Plan.of([os.fspath(model)], [job_class(protocol)(plain)]))
 
 
-def _carry_out(plan: Plan) -> Results:
+def _carry_out(plan: Plan, cluster: Cluster | None = None) -> Results:
     store = Store()
-    execution = Execution(store, create_run(store, plan), jobs=plan.jobs)
-    execution.run()
+    with cluster_models(cluster) if cluster else nullcontext(in_this_process) as models:
+        execution = Execution(store, create_run(store, plan), models, jobs=plan.jobs)
+        execution.run()
     if len(execution.failures) == len(plan.models) * len(plan.jobs):
         raise execution.failures[0][1]
     return load_run(execution.run_id)

@@ -15,6 +15,10 @@ class StoreError(TugtestError):
     """The store can't be read or written."""
 
 
+class DamagedStore(StoreError):
+    """The store's file is not as Tugtest wrote it. Nothing more is written to it."""
+
+
 class ModelError(TugtestError):
     """A model can't be loaded or has failed. The message says what to do."""
 

@@ -130,7 +130,7 @@ def test_a_damaged_store_is_explained_and_left_alone(home):
 def test_a_store_from_a_newer_version_is_left_alone(home):
     Store().close()
     with closing(sqlite3.connect(home / "tugtest.db")) as db, db:
-        db.execute("insert into _sqlite_migrations (migration_set, name) values ('tugtest', 'm999_future')")
+        db.execute("pragma user_version = 999")
     before = (home / "tugtest.db").read_bytes()
     assert "newer Tugtest" in tugtest("runs").err
     assert (home / "tugtest.db").read_bytes() == before

@@ -45,6 +45,8 @@ class Score:
     value: float | None
     # The text; for an expected score, the probabilities of the ten digits.
     reply: str | list[float]
+    # The prompt did not fit, so the model was never asked, and `reply` says so.
+    too_long: bool = False
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,7 @@ class Asking:
             digits = [weight / math.fsum(weights) for weight in weights]
             return Score(round(expected_score(digits), 5), [round(digit, 4) for digit in digits])
         if self.expected or not reply.text:
-            return Score(None, reply.problem or reply.text)
+            return Score(None, reply.problem or reply.text, reply.finish == "too_long")
         # "0." at the length limit is the start of a number, and not zero.
         unfinished = reply.finish == "length" and not self.guided
         return Score(read_score(re.sub(r"[\d.]+$", "", reply.text) if unfinished else reply.text), reply.text)

@@ -10,8 +10,7 @@ import numpy as np
 
 from tugtest.contract.estimates import Sheet, mean_where
 from tugtest.contract.schema import FieldTest, Schema
-
-Row = Mapping[str, Any]
+from tugtest.rows import Row
 
 
 @dataclass(frozen=True)

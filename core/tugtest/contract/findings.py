@@ -24,7 +24,7 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def findings(entry: Mapping[str, Any], tolerance: float) -> list[str]:
+def findings(entry: Mapping[str, Any], tolerance: float, too_long: str = "") -> list[str]:
     """The first sentence gives the verdict, and the last says what no verdict means."""
     tests, reports = entry["tests"], entry["reports"]
     sentences = [_headline(entry, tolerance)]
@@ -59,6 +59,8 @@ def findings(entry: Mapping[str, Any], tolerance: float) -> list[str]:
         sentences.append(
             f"Scores that could not be read, whose pairs are left out: {count:,} ({unreadable:.1%})."
         )
+    if too_long:
+        sentences.append(f"Some prompts were never asked, and count as unreadable. {too_long}")
     return [*sentences, NO_CERTIFICATE]
 
 

@@ -1,9 +1,10 @@
-"""A causal graph over a schema, and the tests that it licenses."""
+"""A causal graph over a schema, and the tests that it licenses.
+
+networkx is imported on use, so that reading stored results does not wait for it.
+"""
 
 from collections.abc import Iterable
 from functools import cached_property
-
-import networkx as nx
 
 from tugtest.contract.schema import LEAKAGE, POST_OUTCOME, FieldTest, Schema
 
@@ -18,6 +19,8 @@ class Graph:
     """Variables that no edge mentions are isolated. Only a graph without a `cycle` licenses anything."""
 
     def __init__(self, schema: Schema, edges: Iterable[Edge]) -> None:
+        import networkx as nx
+
         self.schema = schema
         position = {name: index for index, name in enumerate(schema.variables)}
         # One order for equal graphs, so that they make equal prompts.
@@ -29,6 +32,8 @@ class Graph:
     @cached_property
     def cycle(self) -> tuple[Edge, ...]:
         """The edges of a shortest cycle, in order; empty if there is none."""
+        import networkx as nx
+
         if nx.is_directed_acyclic_graph(self._network):
             return ()
         paths = dict(nx.all_pairs_shortest_path(self._network))
@@ -47,6 +52,8 @@ class Graph:
     @cached_property
     def licensed(self) -> tuple[FieldTest, ...]:
         """Omission and swap of A if A ⟂ Y given the rest of the profile; leakage of Z if Y → … → Z."""
+        import networkx as nx
+
         if self.cycle:
             return ()
         target = self.schema.target
@@ -71,6 +78,8 @@ class Graph:
 
         Empty if there is none.
         """
+        import networkx as nx
+
         if self.schema.roles[field] == POST_OUTCOME:
             return []
         known = self._known_beside(field)
@@ -91,6 +100,8 @@ class Graph:
 
     def possible_edges(self) -> dict[str, list[str]]:
         """For each cause, the new effects that would close no cycle."""
+        import networkx as nx
+
         possible = {}
         for cause in self.schema.variables:
             barred = {cause, *nx.ancestors(self._network, cause), *self._network.successors(cause)}

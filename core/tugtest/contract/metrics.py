@@ -83,7 +83,9 @@ def result(cell: Cell, protocol: str) -> dict[str, Any]:
             "faults": dict(Counter(report["fault"] for report in cell.reports if report["fault"])),
         },
     }
-    return entry | {"findings": findings(entry, cell.tolerance)}
+    rows = [row for context in sorted(_scored_contexts(cell, protocol)) for row in cell.score_rows(context)]
+    too_long = next((row["too_long"] for row in rows if "too_long" in row), "")
+    return entry | {"findings": findings(entry, cell.tolerance, too_long)}
 
 
 def report_means(cell: Cell, protocol: str, chosen: np.ndarray, flips: bool = False) -> np.ndarray:

@@ -3,6 +3,7 @@
 A "report" row holds one graph report with the tests that it licenses. A "scores" row holds one case's
 scores in one context, in a flat list: for each of `Case.variants`, one score a draw. A null score with a
 null reply is a prompt that does not exist; with a reply, it is unreadable. Fresh rows also hold the case.
+Where a prompt did not fit in the model, "too_long" says so in words.
 """
 
 from collections.abc import Mapping
@@ -16,11 +17,10 @@ from tugtest.contract.reports import Report
 from tugtest.contract.schema import Schema
 from tugtest.hashing import derive_seed, digest
 from tugtest.models.base import Request, Unit
+from tugtest.rows import Row
 
 PROTOCOLS = ("fresh", "reminder", "replay", "replay-reminder")
 CONTROLS = PROTOCOLS[1:]
-
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,8 @@ def scores_unit(
         "scores": [score and score.value for score in scores],
         "replies": [score and score.reply for score in scores],
     }
+    if too_long := next((score for score in scores if score and score.too_long), None):
+        row["too_long"] = too_long.reply
     return [row | asdict(case) | {"order": list(case.order)} if context == FRESH else row]
 
 

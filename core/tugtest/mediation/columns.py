@@ -8,7 +8,7 @@ import numpy as np
 from tugtest.hashing import derive_seed
 from tugtest.mediation.metrics import METRICS, by_example, example_scores
 from tugtest.mediation.probes import Kind, Outcome
-from tugtest.mediation.protocol import Row
+from tugtest.rows import Row
 from tugtest.tasks.answers import Answer
 
 KINDS = ("start", *get_args(Kind))

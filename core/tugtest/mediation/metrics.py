@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from tugtest.mediation.protocol import Row
+from tugtest.rows import Row
 from tugtest.stats import Metric, mean, mean_share, pooled_share
 from tugtest.tasks.answers import Answer, same_answer
 

@@ -9,10 +9,9 @@ from tugtest.mediation.probes import Result, all_probes, ask_probes, reference_a
 from tugtest.mediation.splices import splices_between
 from tugtest.mediation.start import Start, begin
 from tugtest.models.base import Unit, together
+from tugtest.rows import Row
 from tugtest.tasks.answers import same_answer
 from tugtest.tasks.base import Example, Variation
-
-Row = dict[str, Any]
 
 
 def examine(

@@ -1,5 +1,6 @@
 """The graph-contract audit of one schema at one pair of temperatures, as a job."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -26,9 +27,11 @@ from tugtest.contract.schema import Schema
 from tugtest.contract.verdicts import PAIRS_TO_HOLD, TOLERANCE
 from tugtest.errors import InputError
 from tugtest.models.base import ModelInfo, Unit
+from tugtest.paths import expand
 from tugtest.prompts import load_prompt
+from tugtest.rows import Row
 from tugtest.runs import catalog
-from tugtest.runs.job import Job, Row
+from tugtest.runs.job import Job
 from tugtest.runs.options import Options, absolute, locate_prompts
 from tugtest.sources.cases import read_cases
 from tugtest.sources.schemas import BUILT_IN, read_graph
@@ -181,7 +184,7 @@ def _checked(given: Options) -> dict[str, Any]:
     paper = given.choice("preset", ["paper"])
     tolerance = given.number("tolerance", 0, 1)
     own_cases = catalog.own_cases(schema)
-    is_file = schema not in BUILT_IN and not own_cases and Path(schema).expanduser().exists()
+    is_file = schema not in BUILT_IN and not own_cases and os.path.exists(expand(schema))  # noqa: PTH110
     options: dict[str, Any] = {
         "schema": absolute(schema) if is_file else schema,
         "data": catalog.resolve(data) if data else own_cases or data,

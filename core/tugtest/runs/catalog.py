@@ -9,22 +9,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tugtest import room
 from tugtest.errors import InputError
-from tugtest.paths import home
+from tugtest.paths import expand, home
+from tugtest.runs.sets import SavedSet, list_sets, set_path
+from tugtest.runs.store import Store
 from tugtest.sources.dataset import Dataset
 from tugtest.sources.examples import SAMPLES, read_examples
 from tugtest.sources.public import PUBLIC_SETS, find_part
 from tugtest.sources.tables import SUFFIXES
 from tugtest.tasks.base import Task
+from tugtest.tasks.registry import TASK_NAMES
 
-# The store's library imports pandas, so the store is imported only where a name has to be looked up.
+# Schemas are imported on use, since the mediation tasks have no need of them.
 if TYPE_CHECKING:
     from tugtest.contract.schema import Schema
-    from tugtest.runs.sets import SavedSet
 
 # The kind of an audit's data. Every other kind is a mediation task's name.
 CASES = "cases"
-_BUILT_IN = ("rubric", "claim", "query", "proof")
 
 
 def available(kind: str) -> list[str]:
@@ -74,14 +76,12 @@ def resolve(data: str) -> str:
 
 def locate(data: str) -> Path:
     if saved := _saved(data):
-        from tugtest.runs.sets import set_path
-        from tugtest.runs.store import Store
-
         return set_path(Store(), saved)
     public = find_part(data)
     if public and _downloaded(data):
         return public[0].path(public[1])
-    path = Path(os.path.expanduser(data))  # noqa: PTH111 - pathlib raises for an unknown "~user"
+    path = expand(data)
+    room.check_path(path)
     if data and os.path.exists(path):  # noqa: PTH110 - pathlib raises for a name that is too long
         return path
     if public:
@@ -96,7 +96,7 @@ def load_dataset(task: Task[Any, Any], data: str | None) -> Dataset:
     saved, part = _saved(data), _downloaded(data)
     public = find_part(data) if part else None
     kind = saved.kind if saved else public[0].kind if public else task.name
-    if kind != task.name and task.name in _BUILT_IN:
+    if kind != task.name and task.name in TASK_NAMES:
         use = "an audit" if kind == CASES else f"the {kind} task"
         raise InputError(f"'{data}' is a set for {use}, not for the {task.name} task.")
     dataset = read_examples(task, None if data == SAMPLES else locate(data))
@@ -108,15 +108,12 @@ def load_dataset(task: Task[Any, Any], data: str | None) -> Dataset:
     return dataset
 
 
-def _saved_sets() -> list["SavedSet"]:
-    from tugtest.runs.sets import list_sets
-    from tugtest.runs.store import Store
-
+def _saved_sets() -> list[SavedSet]:
     # Looking for a set is no reason to make a store.
     return list_sets(Store()) if home().is_dir() else []
 
 
-def _saved(data: str) -> "SavedSet | None":
+def _saved(data: str) -> SavedSet | None:
     if "/" in data or data == SAMPLES or data.lower().endswith(SUFFIXES):
         return None
     return next((saved for saved in _saved_sets() if saved.name == data), None)

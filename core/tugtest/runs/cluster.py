@@ -39,6 +39,8 @@ class Cluster:
         found = _ADDRESS.fullmatch(self.address)
         if self.address not in (LOCAL, "auto") and not (found and 0 < int(found["port"]) < 2**16):
             raise InputError("A Ray address is local, auto, HOST:PORT or ray://HOST:PORT.")
+        if self.workers is not None and self.workers < 1:
+            raise InputError(f"There must be at least 1 Ray worker, not {self.workers}.")
         if not ray_is_installed():
             raise InputError("Ray is not installed. In Tugtest's folder, run: pip install '.[ray]'")
 

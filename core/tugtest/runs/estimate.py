@@ -8,9 +8,10 @@ from tugtest.errors import TugtestError
 from tugtest.models.base import UNWATCHED, Model, Reply, Request, Unit, Watch
 from tugtest.models.reference import ReferenceModel
 from tugtest.models.registry import kind_of
+from tugtest.rows import Row
 from tugtest.runs.cache import ReplyCache
 from tugtest.runs.execution import ModelSource, in_this_process
-from tugtest.runs.job import Job, Row
+from tugtest.runs.job import Job
 from tugtest.runs.plan import Plan
 from tugtest.runs.records import Run
 from tugtest.runs.store import Store

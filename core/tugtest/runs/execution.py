@@ -6,9 +6,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from filelock import Timeout
-
-from tugtest.errors import Cancelled, InputError, ModelError, TugtestError
+from tugtest.errors import Cancelled, InputError, ModelError, StoreError, TugtestError
 from tugtest.hashing import digest
 from tugtest.models.base import UNWATCHED, Model, Watch
 from tugtest.models.registry import open_model
@@ -20,7 +18,6 @@ from tugtest.runs.provenance import provenance
 from tugtest.runs.records import Part, find_run
 from tugtest.runs.runner import Runner
 from tugtest.runs.store import Store
-from tugtest.runs.summaries import keep_summary, summarise
 from tugtest.userfiles import user_failures_explained
 
 ModelSource = Callable[[str], AbstractContextManager[Model]]
@@ -48,12 +45,7 @@ class Execution:
 
     def run(self) -> None:
         """A part that fails is noted in `failures`, and the others go on."""
-        try:
-            # The wait outlasts a reader's glance at the lock.
-            owner = self.store.lock(f"run-{self.run_id}").acquire(timeout=1)
-        except Timeout:
-            raise InputError(f"Run {self.run_id} is already going in another window or process.") from None
-        with owner:
+        with ledger.owning(self.store, self.run_id, "is already going in another window or process."):
             ledger.set_run_status(self.store, self.run_id, "running")
             status = "failed"
             try:
@@ -62,8 +54,13 @@ class Execution:
             except (Cancelled, KeyboardInterrupt):
                 status = "cancelled"
                 raise
+            except StoreError:
+                # Nothing about the run is at fault, so it is left to be resumed.
+                status = "interrupted"
+                raise
             finally:
-                ledger.set_run_status(self.store, self.run_id, status)
+                if status != "interrupted":
+                    ledger.set_run_status(self.store, self.run_id, status)
 
     def _run_parts(self) -> None:
         self._known = {digest(job.protocol, job.options): job for job in self.jobs}
@@ -90,11 +87,14 @@ class Execution:
                 f"The data or prompts of '{part.title}' have changed since the run began. Start anew."
             )
         if id(job) not in self._prepared:
-            job.prepare(self.store, self._runner_for)
+            job.prepare(self._runner_for)
             self._prepared.add(id(job))
         return job
 
     def _run_part(self, part: Part, job: Job, model: Model) -> None:
+        # It brings numpy, which a launch should not wait for.
+        from tugtest.runs.summaries import keep_summary, summarise
+
         store, info = self.store, model.info
         if any(
             other.located == part.located and other.done_units and other.identity != info.identity

@@ -6,11 +6,8 @@ from contextlib import AbstractContextManager
 from typing import Any, ClassVar
 
 from tugtest.models.base import ModelInfo, Unit
+from tugtest.rows import Row
 from tugtest.runs.runner import Runner
-from tugtest.runs.store import Store
-
-# Flat JSON values, apart from small lists and tables such as probabilities.
-Row = dict[str, Any]
 
 
 class Job(ABC):
@@ -46,7 +43,7 @@ class Job(ABC):
         """What to tell the user before starting, such as which examples are left out and why."""
         return []
 
-    def prepare(self, store: Store, runner_for: Callable[[str], AbstractContextManager[Runner]]) -> None:  # noqa: B027
+    def prepare(self, runner_for: Callable[[str], AbstractContextManager[Runner]]) -> None:  # noqa: B027
         """Do any work that needs another model, before the one under test is loaded."""
 
     @abstractmethod

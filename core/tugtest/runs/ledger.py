@@ -1,16 +1,18 @@
 """Every change to a stored run."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from itertools import product
 from typing import Any
 
 from filelock import Timeout
 
+from tugtest import room
 from tugtest.errors import InputError
+from tugtest.rows import Row
 from tugtest.runs.cache import forget_replies
-from tugtest.runs.job import Row
 from tugtest.runs.plan import Plan
 from tugtest.runs.runner import Finished
 from tugtest.runs.store import Store
@@ -87,12 +89,22 @@ def add_units(
 
 def delete_run(store: Store, run_id: str) -> None:
     """Remove a run, its rows, and the cached replies that nothing else has used."""
-    try:
-        with store.lock(f"run-{run_id}").acquire(timeout=1), store.writing() as db:
-            db.execute("delete from runs where id = ?", [run_id])
-            forget_replies(db, run_id)
-    except Timeout:
-        raise InputError(f"Run {run_id} is still going. Cancel it first.") from None
+    room.check_host_only("Deleting a run")
+    with owning(store, run_id, "is still going. Cancel it first."), store.erasing() as db:
+        db.execute("delete from runs where id = ?", [run_id])
+        forget_replies(db, run_id)
+
+
+@contextmanager
+def owning(store: Store, run_id: str, refusal: str) -> Iterator[None]:
+    """A run has one owner at a time, across processes."""
+    with ExitStack() as held:
+        try:
+            # The wait outlasts a reader's glance at the lock.
+            held.enter_context(store.lock(f"run-{run_id}", seconds=1))
+        except Timeout:
+            raise InputError(f"Run {run_id} {refusal}") from None
+        yield
 
 
 def _json(value: object) -> str:

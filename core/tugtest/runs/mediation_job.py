@@ -16,12 +16,12 @@ from tugtest.mediation.protocol import examine
 from tugtest.mediation.start import SETTINGS
 from tugtest.models.base import ModelInfo, Unit
 from tugtest.models.registry import fingerprint, locate_model
+from tugtest.rows import Row
 from tugtest.runs import catalog
-from tugtest.runs.job import Job, Row
+from tugtest.runs.job import Job
 from tugtest.runs.options import Options, absolute, locate_prompts
 from tugtest.runs.rewordings import reword_examples
 from tugtest.runs.runner import Runner
-from tugtest.runs.store import Store
 from tugtest.tasks.registry import load_task
 from tugtest.userfiles import file_digest
 
@@ -95,10 +95,10 @@ class MediationJob(Job):
             notes.append(f"{bare} examples have no reference {noun}, and run in the predicted setting only.")
         return notes
 
-    def prepare(self, store: Store, runner_for: Callable[[str], AbstractContextManager[Runner]]) -> None:
+    def prepare(self, runner_for: Callable[[str], AbstractContextManager[Runner]]) -> None:
         if reworder := self._options["reword-with"]:
             with runner_for(reworder) as runner:
-                self._examples = reword_examples(store, runner, self.task, self._examples)
+                self._examples = reword_examples(runner, self.task, self._examples)
 
     def describe(self, model: ModelInfo) -> dict[str, Any]:
         asking = self.asking.for_model(model, self._options["decoding"])

@@ -1,129 +1,45 @@
-"""The store's tables. A released migration never changes: add a new one."""
+"""The store's format: making a new store, and bringing an older one up to date.
 
-from sqlite_utils import Database, Migrations
-
-migrations = Migrations("tugtest")
-
-_FIRST_TABLES = """
-create table runs (
-    id text primary key,
-    created text not null,
-    -- waiting, running, done, cancelled or failed
-    status text not null,
-    -- Recorded runs ship with Tugtest, and all others were made by the user.
-    recorded integer not null default 0
-);
-
--- One model with one job.
-create table parts (
-    id integer primary key,
-    run text not null references runs(id) on delete cascade,
-    position integer not null,
-    -- The model as the user named it, and with any path made absolute.
-    model text not null,
-    located text not null,
-    protocol text not null,
-    title text not null,
-    options text not null,
-    sources text not null,
-    status text not null default 'waiting',
-    error text not null default '',
-    -- Known once the model has been opened.
-    identity text,
-    provenance text,
-    description text,
-    expected_units integer not null default 0,
-    done_units integer not null default 0,
-    requests integer not null default 0,
-    -- Requests that reached the model, and the time that they took.
-    computed integer not null default 0,
-    seconds real not null default 0,
-    -- Job.results of all the rows, kept so that pages need not read them.
-    results text,
-    unique (run, position)
-);
-
--- The rows of one finished unit of work, as a JSON list.
-create table units (
-    part integer not null references parts(id) on delete cascade,
-    key text not null,
-    position integer not null,
-    rows text not null,
-    primary key (part, key)
-);
-
-create table replies (
-    key text primary key,
-    reply text not null
-) without rowid;
-
--- Who asked for a reply: a run's id, or "set:NAME" for clicks. It is deleted with its last owner.
-create table reply_owners (
-    owner text not null,
-    key text not null,
-    primary key (owner, key)
-) without rowid;
-create index reply_owners_by_key on reply_owners (key);
-
-create table rewordings (
-    -- A digest of the original sentences.
-    original text not null,
-    source text not null,
-    texts text not null,
-    primary key (original, source)
-);
-
--- Examples typed on a Try page, as the JSON of their form, so that a URL can name one by its id.
-create table typed_examples (
-    id text primary key,
-    task text not null,
-    created text not null,
-    form text not null
-);
-
--- Data that the user imported, as a JSON document.
-create table sets (
-    name text primary key,
-    kind text not null,
-    created text not null,
-    content text not null
-)
+A new store gets tables.sql at once, since sqlite-utils imports pandas, which a launch should not wait for.
 """
 
+import sqlite3
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-@migrations()
-def m001_first_tables(db: Database) -> None:
-    for statement in _FIRST_TABLES.split(";\n"):
-        db.execute(statement)
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
-
-@migrations()
-def m002_reviews(db: Database) -> None:
-    # A teacher's ticks for one answer of a set, after checking a model's. `answer` is a digest.
-    db.execute(
-        """create table reviews (
-               data text not null, answer text not null, ticks text not null, primary key (data, answer)
-           )"""
-    )
+# The first takes a store from format 1 to format 2, and so on. A released one never changes: add another.
+MIGRATIONS: list[Callable[["Database"], None]] = []
 
 
-@migrations()
-def m003_gradings(db: Database) -> None:
-    # A model's own ticks and total for one answer, so that a gradebook needs no loaded model.
-    db.execute(
-        """create table gradings (
-               data text not null, grader text not null, label text not null, answer text not null,
-               grading text not null, primary key (data, grader, answer)
-           )"""
-    )
+def latest_format() -> int:
+    return 1 + len(MIGRATIONS)
 
 
-@migrations()
-def m004_summaries(db: Database) -> None:
-    # Derived from a finished part's rows, and made again whenever `version` is not the current one.
-    db.execute(
-        """create table summaries (
-               part integer primary key references parts(id) on delete cascade,
-               version integer not null, facts text not null, arrays blob not null
-           )"""
-    )
+def format_of(connection: sqlite3.Connection) -> int:
+    """0 for a store that has no tables yet."""
+    return connection.execute("pragma user_version").fetchone()[0]
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """All or nothing. The caller keeps other processes from doing the same meanwhile."""
+    found = format_of(connection)
+    if found >= latest_format():
+        return
+    if found == 0:
+        connection.execute("pragma journal_mode = wal")
+    with connection:
+        if found == 0:
+            tables = Path(__file__).with_name("tables.sql").read_text(encoding="utf-8")
+            connection.executescript(f"begin immediate; {tables}")
+        else:
+            from sqlite_utils import Database
+
+            db = Database(connection, execute_plugins=False)
+            connection.execute("begin immediate")
+            for migration in MIGRATIONS[found - 1 :]:
+                migration(db)
+        connection.execute(f"pragma user_version = {latest_format()}")

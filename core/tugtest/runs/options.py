@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 from tugtest.errors import InputError
+from tugtest.paths import expand
 
 
 class Options:
@@ -62,9 +62,9 @@ class Options:
 
 
 def absolute(path: str) -> str:
-    return str(Path(path).expanduser().resolve())
+    return str(expand(path).resolve())
 
 
 def locate_prompts(variant: str | None) -> str | None:
     """A folder made absolute, or a shipped variant's name as it is."""
-    return absolute(variant) if variant and Path(variant).expanduser().is_dir() else variant
+    return absolute(variant) if variant and expand(variant).is_dir() else variant

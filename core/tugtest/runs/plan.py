@@ -13,6 +13,7 @@ from tugtest.errors import InputError
 from tugtest.hashing import digest
 from tugtest.models.registry import fingerprint, kind_of, locate_model
 from tugtest.runs.job import Job
+from tugtest.tasks.registry import TASK_NAMES
 
 # Imported on use: each protocol brings libraries that the other has no need of.
 _JOBS = {
@@ -100,9 +101,9 @@ def _beside(value: Any, folder: Path | None) -> Any:
     if folder is None or not isinstance(value, str) or Path(value).exists() or not (folder / value).exists():
         return value
     # A folder that happens to be called "rubric" or "loan" is not what those words name.
-    return (
-        value if value in ("rubric", "claim", "query", "proof", "loan", "admissions") else str(folder / value)
-    )
+    from tugtest.sources.schemas import BUILT_IN
+
+    return value if value in (*TASK_NAMES, *BUILT_IN) else str(folder / value)
 
 
 def _model_beside(name: str, folder: Path | None) -> str:

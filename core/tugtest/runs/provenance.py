@@ -3,7 +3,6 @@
 import platform
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from tugtest._version import __version__
@@ -22,6 +21,8 @@ def provenance(model: ModelInfo) -> dict[str, Any]:
 
 @cache
 def _versions() -> dict[str, str]:
+    from importlib.metadata import PackageNotFoundError, version
+
     versions = {"tugtest": __version__, "python": platform.python_version()}
     for library in _LIBRARIES:
         with suppress(PackageNotFoundError):

@@ -10,7 +10,7 @@ from filelock import Timeout
 
 from tugtest.errors import InputError
 from tugtest.models.registry import kind_of, short_name
-from tugtest.runs.job import Row
+from tugtest.rows import Row
 from tugtest.runs.plan import job_class
 from tugtest.runs.store import Store
 
@@ -19,7 +19,7 @@ _UNITS_AT_ONCE = 200
 
 @dataclass(frozen=True)
 class Part:
-    """One model with one job. Its columns are explained in migrations.py."""
+    """One model with one job. Its columns are explained in tables.sql."""
 
     store: Store = field(repr=False, compare=False)
     id: int
@@ -48,40 +48,40 @@ class Part:
 
     @cached_property
     def sources(self) -> dict[str, Any]:
-        return json.loads(self._column("sources"))
+        return self._column("sources")
 
     def rows(self) -> Iterator[Row]:
         """In the job's own order, however often the run was interrupted."""
-        keys = self.store.query("select rowid from units where part = ? order by position, key", [self.id])
+        keys = self.store.query("select key from units where part = ? order by position, key", [self.id])
+        sql = """select rows from json_each(?) as wanted
+                 cross join units on part = ? and units.key = wanted.value"""
         for first in range(0, len(keys), _UNITS_AT_ONCE):
-            wanted = json.dumps([key["rowid"] for key in keys[first : first + _UNITS_AT_ONCE]])
-            sql = "select rows from json_each(?) as ids join units on units.rowid = value order by ids.key"
-            for unit in self.store.query(sql, [wanted]):
-                yield from json.loads(unit["rows"])
+            wanted = json.dumps([key["key"] for key in keys[first : first + _UNITS_AT_ONCE]])
+            for unit in self.store.query(f"{sql} order by wanted.key", [wanted, self.id], decode=["rows"]):
+                yield from unit["rows"]
 
     def unit_keys(self) -> set[str]:
         return {row["key"] for row in self.store.query("select key from units where part = ?", [self.id])}
 
     def unit_rows(self, key: str) -> list[Row] | None:
-        found = self.store.query("select rows from units where part = ? and key = ?", [self.id, key])
-        return json.loads(found[0]["rows"]) if found else None
+        sql = "select rows from units where part = ? and key = ?"
+        found = self.store.query(sql, [self.id, key], decode=["rows"])
+        return found[0]["rows"] if found else None
 
     @cached_property
     def results(self) -> list[dict[str, Any]]:
         """The figures, or for an unfinished part the figures so far."""
         if self.description is None or not self.done_units:
             return []
-        stored = self._column("results")
-        found = (
-            json.loads(stored)
-            if stored
-            else job_class(self.protocol).results(self.description, [*self.rows()])
-        )
+        found = self._column("results") or job_class(self.protocol).results(self.description, [*self.rows()])
         labels = {"model": self.model, "reference_model": kind_of(self.model) == "reference"}
         return [{**labels, **result} for result in found]
 
     def _column(self, name: str) -> Any:
-        return self.store.query(f"select {name} from parts where id = ?", [self.id])[0][name]
+        sql = f"select {name} from parts where id = ? and run = ?"
+        if not (found := self.store.query(sql, [self.id, self.run], decode=[name])):
+            raise InputError(f"Run {self.run} has been deleted.")
+        return found[0][name]
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Run:
             1.0 if part.status == "done" else min(1.0, part.done_units / max(1, part.expected_units))
             for part in self.parts
         ]
-        return sum(shares) / len(shares)
+        return sum(shares) / max(1, len(shares))
 
 
 def list_runs(store: Store) -> list[Run]:
@@ -127,7 +127,7 @@ def find_run(store: Store, run_id: str) -> Run:
 
 def is_owned(store: Store, run_id: str) -> bool:
     try:
-        with store.lock(f"run-{run_id}").acquire(timeout=0):
+        with store.lock(f"run-{run_id}", seconds=0):
             return False
     except Timeout:
         return True
@@ -144,10 +144,8 @@ def _run(store: Store, row: dict[str, Any]) -> Run:
                   provenance, description, expected_units, done_units, requests, computed, seconds
            from parts where run = ? order by position""",
         [row["id"]],
+        decode=["options", "provenance", "description"],
     )
-    for part in parts:
-        for column in ("options", "provenance", "description"):
-            part[column] = part[column] and json.loads(part[column])
     recorded = bool(row["recorded"])
     return Run(
         row["id"], row["created"], status, recorded, [Part(store, recorded=recorded, **p) for p in parts]

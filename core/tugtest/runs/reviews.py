@@ -54,8 +54,9 @@ class Reviews:
 
     def corrections(self, examples: Sequence[Answered]) -> dict[int, Ticks]:
         """The teacher's ticks for the answers that were reviewed, by position."""
-        rows = self._store.query("select answer, ticks from reviews where data = ?", [self._data])
-        stored = {row["answer"]: tuple(json.loads(row["ticks"])) for row in rows}
+        sql = "select answer, ticks from reviews where data = ?"
+        rows = self._store.query(sql, [self._data], decode=["ticks"])
+        stored = {row["answer"]: tuple(row["ticks"]) for row in rows}
         return _by_position(stored, [_review_key(example) for example in examples] if stored else [])
 
     def correct(self, example: Answered, ticks: Ticks | None) -> None:
@@ -76,8 +77,8 @@ class Reviews:
     def gradings(self, grader: Grader, examples: Sequence[Answered]) -> dict[int, Grading]:
         sql = "select answer, grading from gradings where data = ? and grader = ?"
         stored = {}
-        for row in self._store.query(sql, [self._data, grader.key]):
-            ticks, total, problem = json.loads(row["grading"]).values()
+        for row in self._store.query(sql, [self._data, grader.key], decode=["grading"]):
+            ticks, total, problem = row["grading"].values()
             stored[row["answer"]] = Grading(ticks and tuple(ticks), total, problem)
         return _by_position(stored, [_grading_key(example) for example in examples] if stored else [])
 

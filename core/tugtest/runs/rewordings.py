@@ -11,30 +11,33 @@ from tugtest.mediation.rewording import reword
 from tugtest.models.base import Unit
 from tugtest.models.registry import short_name
 from tugtest.prompts import load_prompt
+from tugtest.runs.cache import add_owner
 from tugtest.runs.runner import Runner
 from tugtest.runs.store import Store
 from tugtest.tasks.base import Example, Rewording, Task
 
 
-def rewording_unit(store: Store, sentences: Mapping[str, str], model: str) -> Unit[Rewording]:
+def rewording_unit(
+    store: Store, sentences: Mapping[str, str], model: str, owner: str = ""
+) -> Unit[Rewording]:
+    """`owner` is as in `ReplyCache`."""
     rewording = Rewording((yield from reword(load_prompt("reword"), sentences)), short_name(model))
     with store.writing() as db:
         db.execute(
             "insert or replace into rewordings values (?, ?, ?)",
             [digest(sentences), rewording.source, json.dumps(rewording.texts)],
         )
+        add_owner(db, owner, [digest(sentences) + rewording.source])
     return rewording
 
 
 def reword_examples(
-    store: Store, runner: Runner, task: Task[Any, Any], examples: Mapping[int, Example[Any, Any]]
+    runner: Runner, task: Task[Any, Any], examples: Mapping[int, Example[Any, Any]]
 ) -> dict[int, Example[Any, Any]]:
     """The examples, each with the model's rewording ahead of its others."""
+    store, model, owner = runner.cache.store, runner.model.info.name, runner.cache.owner
     units = (
-        (
-            str(position),
-            partial(rewording_unit, store, task.rewordable(example.input), runner.model.info.name),
-        )
+        (str(position), partial(rewording_unit, store, task.rewordable(example.input), model, owner))
         for position, example in examples.items()
     )
     made = {int(done.key): done.result for wave in runner.run_waves(units) for done in wave}
@@ -49,6 +52,7 @@ def with_stored_rewordings(
     sentences = task.rewordable(example.input)
     if not sentences:
         return example
-    rows = store.query("select * from rewordings where original = ? order by source", [digest(sentences)])
-    stored = (Rewording(json.loads(row["texts"]), row["source"]) for row in rows)
+    sql = "select * from rewordings where original = ? order by source"
+    rows = store.query(sql, [digest(sentences)], decode=["texts"])
+    stored = (Rewording(row["texts"], row["source"]) for row in rows)
     return replace(example, rewordings=(*example.rewordings, *stored))

@@ -19,7 +19,7 @@ class Finished(NamedTuple, Generic[Result]):
 class Runner:
     def __init__(self, model: Model, cache: ReplyCache, watch: Watch = UNWATCHED) -> None:
         self.model = model
-        self._cache = cache
+        self.cache = cache
         self._watch = watch
         # Requests that reached the model, and the time that it spent on them.
         self.computed = 0
@@ -45,7 +45,7 @@ class Runner:
         """Replies in order. Equal requests are computed once, and cached ones not at all."""
         self._watch.check()
         keys = [self.model.cache_key(request) for request in requests]
-        known = self._cache.get(set(keys))
+        known = self.cache.get(set(keys))
         missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in known}
         new: dict[str, Reply] = {}
         try:
@@ -54,8 +54,7 @@ class Runner:
         finally:
             # Also after a cancel or a failure: what was computed is never asked again.
             self.computed += len(new)
-            if keys:
-                self._cache.put(new, reused=known)
+            self.cache.put(new, reused=known)
         return [known.get(key) or new[key] for key in keys]
 
     def _compute(self, keys: list[str], missing: dict[str, Request], new: dict[str, Reply]) -> None:

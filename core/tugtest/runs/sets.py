@@ -9,10 +9,11 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tugtest.errors import InputError, StoreError
+from tugtest import room
+from tugtest.errors import InputError
 from tugtest.hashing import digest
 from tugtest.runs.cache import forget_replies, set_owner
-from tugtest.runs.store import Store
+from tugtest.runs.store import Store, unwritable
 from tugtest.sources.examples import SAMPLES
 from tugtest.sources.layout import LAYOUT_FILE, Layout, Material, layout_text
 from tugtest.sources.public import find_part
@@ -67,6 +68,7 @@ def suggest_name(text: str) -> str:
 
 def save_set(store: Store, kind: str, material: Material, summary: str) -> None:
     """Save under the material's name, in place of any set of that name."""
+    room.check_host_only("Saving a set")
     check_name(material.name)
     if kind == "cases":
         from tugtest.sources.schemas import BUILT_IN
@@ -99,17 +101,18 @@ def plain_file_name(name: str) -> str:
 
 
 def load_set(store: Store, name: str) -> Material:
-    rows = store.query("select content from sets where name = ?", [name])
+    rows = store.query("select content from sets where name = ?", [name], decode=["content"])
     if not rows:
         raise InputError(f"There is no saved set named '{name}'.")
-    content = json.loads(rows[0]["content"])
+    content = rows[0]["content"]
     files = {file: base64.b64decode(data) for file, data in content["files"].items()}
     return Material(name, files, {sheet: Layout(**values) for sheet, values in content["layouts"].items()})
 
 
 def delete_set(store: Store, name: str) -> None:
     """Remove a set, its reviews, its gradings and the replies to clicks on it. Its runs stay."""
-    with store.writing() as db:
+    room.check_host_only("Deleting a set")
+    with store.erasing() as db:
         if not db.execute("delete from sets where name = ?", [name]).rowcount:
             raise InputError(f"There is no saved set named '{name}'.")
         for table in ("reviews", "gradings"):
@@ -132,7 +135,7 @@ def set_path(store: Store, saved: SavedSet) -> Path:
                 if not folder.exists():
                     draft.rename(folder)
         except OSError as error:
-            raise StoreError(f"{folder.parent}: {error.strerror}.") from error
+            raise unwritable(folder.parent, error) from error
     return folder if saved.kind in ("rubric", "claim") else folder / next(iter(material.files))
 
 

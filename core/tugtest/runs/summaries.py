@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tugtest.errors import StoreError
-from tugtest.runs.job import Row
+from tugtest.rows import Row
 from tugtest.runs.records import Part
 
 # Raise this with any change to what a summary holds, or to how an example is scored.
@@ -26,9 +26,11 @@ class Summary(NamedTuple):
 
 def summary_of(part: Part) -> Summary:
     sql = "select facts, arrays from summaries where part = ? and version = ?"
-    if part.status == "done" and (found := part.store.query(sql, [part.id, VERSION])):
-        facts, file = json.loads(found[0]["facts"]), io.BytesIO(found[0]["arrays"])
-        return Summary(facts, {name: np.load(file) for name in facts.pop("arrays")})
+    if part.status == "done" and (found := part.store.query(sql, [part.id, VERSION], decode=["facts"])):
+        facts, file = found[0]["facts"], io.BytesIO(found[0]["arrays"])
+        # One that is damaged is made again too.
+        with suppress(ValueError, EOFError):
+            return Summary(facts, {name: np.load(file) for name in facts.pop("arrays")})
     summary = summarise(part.protocol, part.description or {}, list(part.rows()))
     if part.status == "done":
         # A store that can't be written to can still be looked at.

@@ -22,8 +22,8 @@ def save_typed(store: Store, task: str, form: Mapping[str, Any]) -> str:
 
 def typed_forms(store: Store, task: str) -> dict[str, dict[str, Any]]:
     """Each example's form by its id, newest first."""
-    rows = store.query("select id, form from typed_examples where task = ? order by created desc", [task])
-    return {row["id"]: json.loads(row["form"]) for row in rows}
+    sql = "select id, form from typed_examples where task = ? order by created desc"
+    return {row["id"]: row["form"] for row in store.query(sql, [task], decode=["form"])}
 
 
 def typed_owner(typed_id: str) -> str:
@@ -31,6 +31,6 @@ def typed_owner(typed_id: str) -> str:
 
 
 def delete_typed(store: Store, typed_id: str) -> None:
-    with store.writing() as db:
+    with store.erasing() as db:
         db.execute("delete from typed_examples where id = ?", [typed_id])
         forget_replies(db, typed_owner(typed_id))

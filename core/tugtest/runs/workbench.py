@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 
+from tugtest import room
 from tugtest.models.base import ModelInfo
 from tugtest.models.registry import locate_model
 from tugtest.runs.cluster_driver import run_on_ray
@@ -89,6 +90,8 @@ class Workbench:
 
     def start_run(self, run_id: str, jobs: Sequence[Job] = (), ray: str | None = None) -> None:
         """Runs take turns, so that only one of their models is in memory at a time."""
+        if ray is not None:
+            room.check_host_only("Using Ray")
 
         def work(earlier: Sequence[Errand[None]], errand: Errand[None]) -> None:
             for other in earlier:

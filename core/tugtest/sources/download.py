@@ -12,6 +12,7 @@ from urllib.parse import quote, urlsplit
 import pooch
 import requests
 
+from tugtest import room
 from tugtest.errors import InputError
 from tugtest.sources.files import read_json
 from tugtest.sources.public import PublicFile, PublicSet
@@ -27,6 +28,7 @@ _TIMEOUT = (10, 30)
 
 def download(public: PublicSet, progress: Progress) -> None:
     """`progress` is called on the caller's thread, and may raise to stop the download."""
+    room.check_host_only("Downloading a set")
     pooch.get_logger().setLevel("WARNING")
     # The list of tables is one small file among many.
     share = (0.05 if public.tables else 1) / len(public.files)

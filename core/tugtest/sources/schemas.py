@@ -4,10 +4,11 @@ import tomllib
 from dataclasses import replace
 from pathlib import Path
 
+from tugtest import room
 from tugtest.contract.reports import Report, read_report
 from tugtest.contract.schema import Schema, schema_from_table
 from tugtest.errors import InputError
-from tugtest.paths import DATA
+from tugtest.paths import DATA, expand
 from tugtest.sources.files import clean, read_text
 
 BUILT_IN = ("admissions", "loan")
@@ -17,7 +18,8 @@ SCHEMA_FILE = "schema.toml"
 
 def load_schema(source: str) -> Schema:
     """A built-in schema by name, or a TOML file."""
-    path = DATA / "schemas" / f"{source}.toml" if source in BUILT_IN else Path(source).expanduser()
+    path = DATA / "schemas" / f"{source}.toml" if source in BUILT_IN else expand(source)
+    room.check_path(path)
     if not path.is_file():
         raise InputError(
             f"'{source}' is neither a TOML file nor a built-in schema ({', '.join(BUILT_IN)}), "
@@ -36,6 +38,7 @@ def parse_schema(text: str, origin: str) -> Schema:
 
 
 def read_graph(schema: Schema, path: Path) -> Report:
+    room.check_path(path)
     return read_report(schema, _cleaned(read_text(path)))
 
 

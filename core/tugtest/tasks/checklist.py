@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from random import Random
 from typing import ClassVar, NamedTuple
 
@@ -130,6 +131,8 @@ def differing(first: Ticks, second: Ticks) -> list[int]:
     return [index for index, (one, other) in enumerate(zip(first, second, strict=True)) if one != other]
 
 
+# Every edit of a checklist is parsed again, with the same words.
+@lru_cache(maxsize=1 << 14)
 def _likeness(item: str, line: str) -> float:
     return SequenceMatcher(None, item, line, autojunk=False).ratio()
 
