@@ -30,8 +30,8 @@ def _terminators(tokenizer):
     return _ends(tokenizer) + [token for token, text in enumerate(texts) if text[:1] in ("\n", "\r")]
 
 
-def generated(model, request):
-    network, tokenizer = model.engine().network, model.engine().vocabulary.tokenizer
+def generated(model, request, network=None):
+    network, tokenizer = network or model.engine().network, model.engine().vocabulary.tokenizer
     ids = torch.tensor([_ids(model, request)], device=network.device)
     output = network.generate(
         ids,
@@ -46,8 +46,8 @@ def generated(model, request):
 
 
 @torch.no_grad()
-def scored(model, request):
-    network, tokenizer = model.engine().network, model.engine().vocabulary.tokenizer
+def scored(model, request, network=None):
+    network, tokenizer = network or model.engine().network, model.engine().vocabulary.tokenizer
     wholes = [_ids(model, request, candidate) for candidate in request.candidates]
     columns = list(zip(_ids(model, request), *wholes, strict=False))
     fork = next((at for at, column in enumerate(columns) if len(set(column)) > 1), len(columns))
@@ -61,12 +61,13 @@ def scored(model, request):
     return logprobs
 
 
-def assert_same_as_plain(model, requests, tolerance=1e-4):
+def assert_same_as_plain(model, requests, tolerance=1e-4, network=None):
+    """`network` is an untouched copy, for a model whose own has had its weights packed."""
     for request, reply in zip(requests, model.answer_all(requests), strict=True):
         if request.max_tokens:
-            assert reply.text == generated(model, replace(request, draft=""))
+            assert reply.text == generated(model, replace(request, draft=""), network)
         if request.candidates:
-            found, expected = torch.tensor(reply.logprobs), torch.tensor(scored(model, request))
+            found, expected = torch.tensor(reply.logprobs), torch.tensor(scored(model, request, network))
             assert found.exp().tolist() == pytest.approx(expected.exp().tolist(), abs=tolerance)
             assert found.softmax(0).tolist() == pytest.approx(expected.softmax(0).tolist(), abs=tolerance)
             # Unlikely candidates would pass the above whatever their probabilities were.

@@ -8,12 +8,14 @@ import pytest
 import torch
 from plain import assert_same_as_plain, generated
 from tiny_models import CORPUS, conversation, network_of, parts_of, tiny_model, tokenizer_of
+from transformers import AutoModelForCausalLM
 
 from support import SMALL_MODEL
 from tugtest.errors import ModelError
 from tugtest.models.base import Message, Request
 from tugtest.models.local import attention
 from tugtest.models.local.model import LocalModel
+from tugtest.models.local.packing import pack_products
 from tugtest.models.local.plain_readers import PrefixReader
 from tugtest.models.local.widening import widen_products
 
@@ -123,6 +125,38 @@ def test_widened_products_are_the_exact_ones_rounded_once():
     torch.testing.assert_close(layer(inputs), exact.bfloat16(), rtol=2**-7, atol=1e-6)
 
 
+def checkpoint_like(family):
+    """Weights that were saved in bfloat16, and loaded in float32."""
+    network, tokenizer = parts_of(family)
+    network = copy.deepcopy(network)
+    for weight in network.parameters():
+        weight.data = weight.data.bfloat16().float()
+    return network, tokenizer
+
+
+def plain_layers(network):
+    return [name for name, module in network.named_modules() if type(module) is torch.nn.Linear]
+
+
+@pytest.mark.parametrize("family", ["llama", "gemma2-window", "sinks"])
+def test_packed_weights_answer_as_plain_ones(family):
+    network, tokenizer = checkpoint_like(family)
+    model = LocalModel._from_memory(copy.deepcopy(network), tokenizer)
+    assert plain_layers(model.engine().network) == []
+    assert model.info.details["parameters"] == network.num_parameters()
+    assert_same_as_plain(model, probes(), network=network)
+
+
+def test_a_layer_that_packing_would_change_stays_plain():
+    network, _ = checkpoint_like("llama")
+    mlp = network.model.layers[1].mlp
+    mlp.up_proj.weight.data[3, 3], mlp.down_proj.weight.data[-1, -1] = 0.1, 2.0**17
+    weights = mlp.gate_proj.weight.data.clone()
+    pack_products(network)
+    assert plain_layers(network) == ["model.layers.1.mlp.up_proj", "model.layers.1.mlp.down_proj"]
+    torch.testing.assert_close(mlp.gate_proj.weight, weights, rtol=0, atol=2**-25)
+
+
 def test_overflow_is_an_error_and_not_an_answer():
     tokenizer = tokenizer_of("llama")
     network = network_of("llama", tokenizer)
@@ -158,10 +192,11 @@ def test_smollm_matches_plain_transformers():
     model = LocalModel(SMALL_MODEL, precision="float32", device="cpu")
     model.load()
     assert model.info.details["engine"] == "prefix tree"
-    assert_same_as_plain(model, [*probes()[:2], *probes()[4:]])
+    network = AutoModelForCausalLM.from_pretrained(SMALL_MODEL, dtype=torch.float32)
+    assert_same_as_plain(model, [*probes()[:2], *probes()[4:]], network=network)
 
     copying = Request(
         (Message("user", "Repeat exactly: The ferry leaves at nine and is back by six."),), "", 20
     )
     drafted = replace(copying, draft="The ferry leaves at ten and is back by six.")
-    assert model.answer_all([drafted])[0].text == generated(model, copying)
+    assert model.answer_all([drafted])[0].text == generated(model, copying, network)

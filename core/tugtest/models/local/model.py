@@ -115,8 +115,13 @@ class LocalModel(Model):
 
     def _start(self, network: Any, cache_bytes: int) -> "Engine":
         from tugtest.models.local.engine import Engine
+        from tugtest.models.local.packing import pack_products
+        from tugtest.models.local.tree_reader import why_no_tree
 
         parameters = network.num_parameters()
+        # Recurrent layers tend to use their weights directly.
+        if not why_no_tree(network):
+            pack_products(network)
         engine = Engine(network, *self._tokenizer_and_template(UNWATCHED), self._tuning, cache_bytes)
         learnt = {
             "parameters": parameters,
