@@ -1,8 +1,10 @@
 """How long the results pages take in Chromium, on a generated store the size of both published grids.
 
-    python benchmarks/results_pages.py [--scale 0.1] [--home FOLDER] [--from-start]
+    python benchmarks/results_pages.py [--scale 0.1] [--home FOLDER] [--repeats 3] [--tabs]
 
-Cold: a new server and a new browser profile, from the request until the first section's charts are drawn.
+Cold: a new server and a browser profile with nothing cached, from the moment that the server listens.
+From Start: the same, but arriving by the menu from the Start page.
+Drawn: the script has ended, and the findings and every chart of the open tab are on the page.
 """
 
 import argparse
@@ -10,8 +12,12 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import psutil
 from generated_store import fill_audit, fill_mediation
@@ -27,7 +33,8 @@ _SHOWN = """[...document.querySelectorAll('.tr-card, .tr-heading, .tr-table, .tr
     .map(each => each.textContent).join('')"""
 _DRAWN = f"""before => document.querySelector('[data-test-script-state="notRunning"]')
     && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
-    && [...document.querySelectorAll('.stPlotlyChart')].every(each => each.querySelector('.annotation'))
+    && [...document.querySelectorAll('[class*="st-key-chart-"]')]
+        .every(each => each.querySelector('.annotation'))
     && ![before, ''].includes({_SHOWN})"""
 
 
@@ -42,41 +49,56 @@ def generate(home: Path, scale: float) -> None:
     print(f"{rows:,} mediation rows, {cells} audit cells, {store.path.stat().st_size / 1e6:,.0f} MB")
 
 
-def measure(browser: Browser, home: Path, name: str, from_start: bool) -> None:
-    dashboard = Dashboard(home)
-    server = psutil.Process(dashboard.process.pid)
-    page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
-    page.set_default_timeout(300_000)
+def measure(browser: Browser, home: Path, name: str, repeats: int, tabs: bool) -> None:
+    samples: dict[str, list[tuple[float, ...]]] = defaultdict(list)
     memory = []
 
     def timed(what: str, action: Callable[[], object]) -> None:
-        before, began, used = page.evaluate(_SHOWN), time.perf_counter(), (_cpu(server), _cpu(*_browsers()))
+        browsers, before = _browsers(), page.evaluate(_SHOWN)
+        used, began = (_cpu(server), _cpu(*browsers)), time.perf_counter()
         action()
         page.wait_for_function(_DRAWN, arg=before, polling=30)
         wall = time.perf_counter() - began
+        samples[what].append((wall, _cpu(server) - used[0], _cpu(*_browsers()) - used[1]))
         memory.append(server.memory_info().rss)
-        print(f"  {what:32} {wall:6.2f} {_cpu(server) - used[0]:10.2f} {_cpu(*_browsers()) - used[1]:11.2f}")
+        if not what.startswith("open") and not page.locator(".tr-plot .point").count():
+            raise SystemExit(f"{name}, {what}: the page has no chart.")
 
-    try:
-        print(f"{name:34} wall s  server CPU  browser CPU")
-        if from_start:
-            page.goto(dashboard.url)
+    for _ in range(repeats):
+        with _visit(browser, home) as (page, url, server):
+            timed("cold", partial(page.goto, f"{url}/{name}", wait_until="commit"))
+            if tabs:
+                for tab in [*page.get_by_role("tab").all()[1:], page.get_by_role("tab").first]:
+                    timed(f"open {tab.inner_text()}", tab.click)
+            for number, what in ((1, "one model"), (1, "a second model"), (2, "one data set or schema")):
+                timed(f"filter: {what}", _opened(page, number).click)
+                page.keyboard.press("Escape")
+        with _visit(browser, home) as (page, url, server):
+            page.goto(url)
             page.locator(".tt-hero").wait_for()
             page.wait_for_selector('[data-test-script-state="notRunning"]')
             page.get_by_text("Measure", exact=True).first.click()
             timed("first visit, from Start", page.locator(f'a[href$="/{name}"]:visible').first.click)
-        else:
-            timed("cold", lambda: page.goto(f"{dashboard.url}/{name}"))
-        for tab in page.get_by_role("tab").all()[1:]:
-            timed(f"open {tab.inner_text()}", tab.click)
-        timed("back to Findings", page.get_by_role("tab").first.click)
-        for number, what in ((1, "one model"), (1, "a second model"), (2, "one data set or schema")):
-            timed(f"filter: {what}", _opened(page, number).click)
-            page.keyboard.press("Escape")
-        print(f"  the server's memory reached {max(memory) / 1e6:,.0f} MB")
-    finally:
-        page.context.close()
-        dashboard.stop()
+    print(f"{f'{name}, medians of {repeats}':34} wall s         range  server CPU  browser CPU")
+    for what, own in samples.items():
+        walls, of_server, of_browser = zip(*own, strict=True)
+        spread = f"{min(walls):.2f} to {max(walls):.2f}"
+        used = f"{median(of_server):11.2f} {median(of_browser):12.2f}"
+        print(f"  {what:32} {median(walls):6.2f} {spread:>13} {used}")
+    print(f"  the server's memory reached {max(memory) / 1e6:,.0f} MB")
+
+
+@contextmanager
+def _visit(browser: Browser, home: Path) -> Iterator[tuple[Page, str, psutil.Process]]:
+    """The empty window opens first, so that the server gets no head start while it does."""
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        page = context.new_page()
+        page.set_default_timeout(300_000)
+        dashboard = Dashboard(home)
+        try:
+            yield page, dashboard.url, psutil.Process(dashboard.process.pid)
+        finally:
+            dashboard.stop()
 
 
 def _opened(page: Page, number: int) -> Locator:
@@ -99,7 +121,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--scale", type=float, default=1.0, help="a share of the full size")
     parser.add_argument("--home", type=Path, help="keep the store here, and use it again if it is there")
-    parser.add_argument("--from-start", action="store_true", help="arrive by the menu, with Streamlit loaded")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--tabs", action="store_true", help="also open each tab")
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         target = chosen.home or Path(folder)
@@ -108,4 +131,4 @@ if __name__ == "__main__":
             executable_path=shutil.which("chromium"), args=["--disable-gpu"]
         )
         for script in ("mediation_results", "audit_results"):
-            measure(chromium, target, script, chosen.from_start)
+            measure(chromium, target, script, chosen.repeats, chosen.tabs)

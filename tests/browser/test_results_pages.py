@@ -120,10 +120,10 @@ def test_the_report_opens_offline_and_keeps_text_as_text(tmp_path, page):
     page.goto(file.as_uri())
     page.wait_for_selector("body[data-drawn]")
 
-    assert page.locator(".plot .svg-container").count() == page.locator(".plot").count() > 5
+    assert page.locator(".tr-plot .svg-container").count() == page.locator(".tr-plot").count() > 5
     assert ITEM in page.locator(".ytick text").all_text_contents()
     expect(page.locator(".tr-example").first).to_contain_text(ANSWER)
-    expect(page.locator("img, .plot .ytick a")).to_have_count(0)
+    expect(page.locator("img, .tr-plot .ytick a")).to_have_count(0)
     expect(page.locator(".ytick text").first).to_have_css("fill", "rgb(230, 235, 240)")
     assert (requested, errors) == ([file.as_uri()], [])
     assert "n=4" in downloaded(page, page.locator(".modebar-btn").first, tmp_path / "chart.svg")

@@ -78,3 +78,5 @@ class Section(Generic[Study]):
     choices: Callable[[Study], Mapping[str, Sequence[str]]] = field(default=lambda study: {})
     # A report shows every value of this control, and the default of the others.
     in_full: str = ""
+    # Whether a control makes a difference, given the picks before it.
+    applies: Callable[[str, Picks], bool] = field(default=lambda control, picks: True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +20,7 @@ from tugtest.report.audit.remedy import retests
 from tugtest.report.audit.study import Study as AuditStudy
 from tugtest.report.blocks import Block, Chart, Listing, Note, Section, Table
 from tugtest.report.charts.figure import config
+from tugtest.report.charts.library import plotly_script
 from tugtest.report.mediation import findings as mediation_findings
 from tugtest.report.mediation import sections as mediation_sections
 from tugtest.report.mediation.examples import worst
@@ -55,10 +55,9 @@ def report_html(parts: Sequence[Part]) -> str:
         if not isinstance(block, Chart):
             return markup.block_html(block)
         figures.append({**block.figure, "config": config(block.title)})
-        size = f'style="height:{block.figure["layout"]["height"]}px"'
-        return (
-            f'<figure>{markup.heading_html(block.title, block.note)}<div class="plot" {size}></div></figure>'
-        )
+        plot = f'<div class="tr-plot" style="height:{block.figure["layout"]["height"]}px"></div>'
+        heading = markup.heading_html(block.title, block.note)
+        return f'<figure>{heading}<div class="tr-scroller">{plot}</div></figure>'
 
     used = [*mediation.parts, *audit.parts]
     questions = ["Does the answer follow the structure?"] * bool(mediation.samples)
@@ -82,7 +81,7 @@ def report_html(parts: Sequence[Part]) -> str:
         provenance="".join(map(markup.block_html, provenance_tables(used))),
         recipes=recipes(used),
         style=_asset("blocks.css") + _asset("report.css"),
-        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
+        plotly=plotly_script().decode(),
     )
 
 

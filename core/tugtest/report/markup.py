@@ -97,7 +97,7 @@ def _counts_html(counts: Sequence[tuple[str, Look, int]]) -> str:
         for name, look, n in counts
         if n
     ]
-    bar = "".join(f'<i style="{style}"></i>' for style, _ in tones)
+    bar = "".join(f'<span style="{style}"></span>' for style, _ in tones)
     key = "".join(f'<span style="{style}">{escape(text)}</span>' for style, text in tones)
     return f'<div class="tr-counts">{bar}</div><div class="tr-key">{key}</div>' if tones else ""
 

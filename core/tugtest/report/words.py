@@ -73,6 +73,10 @@ def joined(*parts: str) -> str:
     return " · ".join(filter(None, parts))
 
 
+def file_name(title: str) -> str:
+    return "-".join("".join(letter if letter.isalnum() else " " for letter in title.lower()).split())[:60]
+
+
 def grouped(items: Iterable[Any], key: Callable[[Any], Any]) -> dict[Any, list[Any]]:
     """In order of first appearance."""
     groups: dict[Any, list[Any]] = {}

@@ -83,7 +83,7 @@ def pair_html(hit: PairHit) -> str:
     what += f" The decision at {hit.audit.schema.threshold:g} flips." * pair.flipped
     scores = {"score before": pair.score_before, "score after": pair.score_after, "distance": pair.distance}
     return example_html(
-        words.joined(f"Case {hit.data_row:,} of the data", hit.audit.label),
+        words.joined(f"Row {hit.data_row:,} of the data", hit.audit.label),
         chip_html(f"test: {verdict}", VERDICTS[verdict]),
         what,
         {name: words.shift(score) for name, score in scores.items()},

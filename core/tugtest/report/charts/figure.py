@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tugtest.report.palette import INK
+from tugtest.report.words import file_name
 
 Figure = dict[str, Any]
 
@@ -25,12 +26,11 @@ _BREAKS = re.compile(r"( +|(?<=[-_:])(?=\w))")
 
 def config(name: str) -> dict[str, Any]:
     """The toolbar holds one button, which saves the figure as SVG."""
-    file = "-".join("".join(letter if letter.isalnum() else " " for letter in name.lower()).split())[:60]
     return {
         "displaylogo": False,
         "displayModeBar": True,
         "modeBarButtons": [["toImage"]],
-        "toImageButtonOptions": {"format": "svg", "filename": file},
+        "toImageButtonOptions": {"format": "svg", "filename": file_name(name)},
         "typesetMath": False,
         "responsive": True,
         "showTips": False,

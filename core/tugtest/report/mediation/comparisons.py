@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from tugtest.report import words
-from tugtest.report.blocks import Block, Chart, Note, Picks
+from tugtest.report.blocks import Block, Chart, Note, Picks, Section
 from tugtest.report.charts.bars import POINTS, SETTING_FILLS, Bar, Fill, bar_charts
 from tugtest.report.mediation.arranging import NAMES, bar, footnotes, in_set_order, model_row
 from tugtest.report.mediation.estimates import column, mean_of_differences, minus
@@ -13,7 +13,7 @@ from tugtest.report.mediation.examples import Selection
 from tugtest.report.mediation.study import Sample, Study
 from tugtest.report.palette import GREEN
 
-COMPARE = "Compare"
+_COMPARE, _BASELINE = "Compare", "Baseline model"
 _SETTINGS, _MODELS, _VARIANTS = "Settings", "Models", "Prompts and options"
 _KEYS = {NAMES[key]: key for key in ("lec", "gec", "hsvt", "accuracy", "strict_lec")}
 _PAIRED = (
@@ -21,29 +21,38 @@ _PAIRED = (
 )
 
 
-def comparison_choices(study: Study) -> Mapping[str, Sequence[str]]:
+def _choices(study: Study) -> Mapping[str, Sequence[str]]:
     possible = {
         _VARIANTS: variant_pairs(study),
         _SETTINGS: setting_pairs(study.samples),
         _MODELS: study.models[1:],
     }
     return {
-        COMPARE: [name for name, pairs in possible.items() if pairs] or [_SETTINGS],
+        _COMPARE: [name for name, pairs in possible.items() if pairs] or [_SETTINGS],
         "Metric": list(_KEYS),
-        "Baseline model": [model.label for model in study.models],
+        _BASELINE: [model.label for model in study.models],
     }
 
 
-def comparisons(study: Study, picks: Picks) -> Iterator[Block]:
-    key, compare = _KEYS[picks["Metric"]], picks[COMPARE]
+def _comparisons(study: Study, picks: Picks) -> Iterator[Block]:
+    key, compare = _KEYS[picks["Metric"]], picks[_COMPARE]
     if compare == _VARIANTS:
         charts: list[Block] = [*_variants(study, key)]
     elif compare == _MODELS:
-        charts = [*_models(study, key, picks["Baseline model"])]
+        charts = [*_models(study, key, picks[_BASELINE])]
     else:
         bars = [_difference(pair, key, model_row(pair[0]), "") for pair in setting_pairs(study.samples)]
         charts = [*_chart(study, key, "predicted minus gold", bars)]
     yield from charts or [Note("There is nothing to compare: no two of these share an example that counts.")]
+
+
+COMPARISONS = Section(
+    "Comparisons",
+    _comparisons,
+    _choices,
+    _COMPARE,
+    applies=lambda control, picks: control != _BASELINE or picks[_COMPARE] == _MODELS,
+)
 
 
 def setting_pairs(samples: Sequence[Sample]) -> list[tuple[Sample, Sample]]:

@@ -16,7 +16,7 @@ from tugtest.report.naming import without_references
 from tugtest.stats import Metric, mean_share
 
 DATA_SET, _ALL_MODELS = "Data set", "All models"
-_MOST_ROWS = 24
+_MOST_ROWS = 50
 _FOLLOWED = OUTCOMES.index("followed")
 
 

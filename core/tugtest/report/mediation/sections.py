@@ -98,7 +98,7 @@ SECTIONS: tuple[Section[Study], ...] = (
     Section("By item", items.by_item, items.item_choices, items.DATA_SET),
     Section("Can't or won't", _cant_or_wont, groupings),
     Section("Accuracy", accuracy, groupings, SHOW),
-    Section("Comparisons", comparisons.comparisons, comparisons.comparison_choices, comparisons.COMPARE),
+    comparisons.COMPARISONS,
     Section("Published findings", published),
     Section("Tables", _tables, lambda study: {"Metrics": list(_TABLES)}, "Metrics"),
 )

@@ -8,7 +8,7 @@ from tugtest.errors import InputError
 from tugtest.runs.library import all_runs, any_run
 from tugtest.runs.records import Run
 from tugtest.runs.store import Store
-from tugtest.ui.text import message
+from tugtest.ui.text import message, shorten
 
 # A page opens on this many of the user's runs.
 _LATEST = 3
@@ -23,7 +23,9 @@ def choose_runs(store: Store, protocol: str) -> list[Run]:
     # A click can still carry the address from before the last pick.
     if arrived or (linked and linked != state[f"{key}:linked"] and not clicked):
         state[f"{key}:picked"] = _linked(store, linked, runs)
-    picked = [each for each in state[f"{key}:picked"] if each in runs]
+    if gone := [each for each in state[f"{key}:picked"] if each not in runs]:
+        message(" ".join(f"Run {each} has been deleted." for each in gone), "warning")
+    picked = state[f"{key}:picked"] = [each for each in state[f"{key}:picked"] if each in runs]
     state[key] = picked if picked or clicked else _latest(list(runs.values()))
     state[f"{key}:linked"] = ",".join(picked)
     if picked and linked != ",".join(picked):
@@ -52,7 +54,7 @@ def _linked(store: Store, linked: str, runs: dict[str, Run]) -> list[str]:
         try:
             run = any_run(store, wanted)
         except InputError as error:
-            message(error, "warning")
+            message(shorten(str(error), 160), "warning")
             continue
         if run.id in runs:
             found.append(run.id)
