@@ -1,12 +1,14 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 import tugtest as api
 from support import grader, tugtest, values
+from tugtest.runs.execution import in_this_process
 from tugtest.runs.store import Store
 
 BILL = Path(__file__).parents[2] / "examples" / "bill.py"
@@ -172,6 +174,21 @@ def test_the_python_api_shares_runs_with_the_command_line():
     )
     assert len(grid.failures) == 1
     assert len(grid.metrics.query("metric == 'lec'")) == 2
+
+
+def test_a_python_grid_takes_its_models_from_the_cluster_that_it_names(monkeypatch):
+    @contextmanager
+    def cluster_models(cluster):
+        clusters.append((cluster.address, cluster.workers))
+        yield lambda name: in_this_process(grader("adds_up"))
+
+    clusters, plan = [], {"models": [grader("breaks")], "mediation": [{"task": "rubric", "limit": 1}]}
+    monkeypatch.setattr("tugtest._api.cluster_models", cluster_models)
+    monkeypatch.setattr("tugtest.runs.cluster.ray_is_installed", lambda: True)
+    assert api.run_grid(plan, ray="local", ray_workers=3).failures == []
+    assert clusters == [("local", 3)]
+    with pytest.raises(api.InputError, match="needs ray"):
+        api.run_grid(plan, ray_workers=3)
 
 
 @pytest.mark.parametrize("command", ["check", "run", "grid"])

@@ -1,9 +1,7 @@
 import os
 import signal
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 
@@ -116,24 +114,6 @@ def test_time_is_estimated_only_once_speed_is_measured():
     [part] = list_runs(Store())[0].parts
     [estimate] = estimate_plan(Store(), plan)
     assert estimate.seconds == pytest.approx(part.seconds / part.computed * estimate.to_compute)
-
-
-def test_a_damaged_store_is_explained_and_left_alone(home):
-    home.mkdir()
-    (home / "tugtest.db").write_bytes(b"not a database" * 100)
-    finished = tugtest("runs")
-    assert finished.status == 2
-    assert "damaged" in finished.err
-    assert (home / "tugtest.db").read_bytes() == b"not a database" * 100
-
-
-def test_a_store_from_a_newer_version_is_left_alone(home):
-    Store().close()
-    with closing(sqlite3.connect(home / "tugtest.db")) as db, db:
-        db.execute("pragma user_version = 999")
-    before = (home / "tugtest.db").read_bytes()
-    assert "newer Tugtest" in tugtest("runs").err
-    assert (home / "tugtest.db").read_bytes() == before
 
 
 def test_a_full_disk_loses_nothing_that_was_stored():

@@ -17,9 +17,7 @@ from tugtest.runs.store import Store
 from tugtest.tasks.base import Example, Rewording, Task
 
 
-def rewording_unit(
-    store: Store, sentences: Mapping[str, str], model: str, owner: str = ""
-) -> Unit[Rewording]:
+def rewording_unit(store: Store, sentences: Mapping[str, str], model: str, owner: str) -> Unit[Rewording]:
     """`owner` is as in `ReplyCache`."""
     rewording = Rewording((yield from reword(load_prompt("reword"), sentences)), short_name(model))
     with store.writing() as db:

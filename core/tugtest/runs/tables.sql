@@ -11,7 +11,8 @@ create table if not exists runs (
 
 -- One model with one job.
 create table if not exists parts (
-    id integer primary key,
+    -- Never used again, so that a page that still holds a deleted part can't read another's rows.
+    id integer primary key autoincrement,
     run text not null references runs(id) on delete cascade,
     position integer not null,
     -- The model as the user named it, and with any path made absolute.

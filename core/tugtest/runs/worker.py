@@ -80,6 +80,9 @@ def main(name: str) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The page and the browser go first. Set before torch starts the threads that inherit it.
+    if hasattr(os, "nice"):
+        os.nice(5)
     _Worker(name, commands, events).serve()
 
 
