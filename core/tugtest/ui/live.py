@@ -4,6 +4,7 @@ A page asks on a named channel at every rerun. The same question gets the same e
 cancels the errand before it, so quick clicks leave no queue of stale work.
 """
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -29,6 +30,8 @@ from tugtest.runs.workbench import Workbench
 # Long enough for a cached answer to be drawn in the same rerun as its click.
 _PATIENCE = 0.1
 _POLL = 0.2
+# Work ahead waits this long, so that the browser has the processor while it draws the last click's answer.
+_HEAD_START = 0.2
 
 
 @st.cache_resource(show_spinner=False)
@@ -53,6 +56,11 @@ class Source:
     @property
     def label(self) -> str:
         return short_name(self.info.name)
+
+    @property
+    def identity(self) -> tuple[str, bool]:
+        """A model and its stored run have the same replies, but only the model can give new ones."""
+        return self.info.identity, self.replayed is None
 
     @contextmanager
     def runner(
@@ -88,13 +96,15 @@ def ask(
     priority: Priority = Priority.CLICK,
 ) -> Errand[Result]:
     """`question` is plain data that says what `unit` asks. `owner` is as in `ReplyCache`."""
+    urgent = priority is Priority.CLICK or source.replayed is not None
 
     def work(errand: Errand[Result]) -> Result:
+        if not urgent:
+            time.sleep(_HEAD_START)
         with source.runner(errand, owner, priority) as runner:
             return runner.run(unit())
 
-    asked = (source.info.identity, source.replayed is None, question)
-    return start(channel, asked, work, wait=priority is Priority.CLICK or source.replayed is not None)
+    return start(channel, (source.identity, question), work, wait=urgent)
 
 
 def start(

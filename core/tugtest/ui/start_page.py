@@ -48,7 +48,12 @@ _JOBS = (
         "causal_graph",
         "Test a graph",
     ),
-    ("Researchers", "Run both protocols over a grid of models, with intervals.", "runs", "Plan a run"),
+    (
+        "Researchers",
+        "Run these tests on whole sets and many models, with confidence intervals.",
+        "runs",
+        "Plan a run",
+    ),
 )
 
 
@@ -64,6 +69,7 @@ def start_page() -> None:
         column.page_link(page(name), label=action, icon=":material/arrow_forward:")
 
 
+@st.fragment
 def _demo() -> None:
     bar = st.container(horizontal=True, vertical_alignment="center")
     choice = bar.segmented_control(
@@ -75,20 +81,19 @@ def _demo() -> None:
     place = Place(run=part.run, part=part.position, example=0) if part else Place()
     trail = st.session_state.setdefault(f"demo:{name}", Trail(place))
     questions = Questions(set_scene(editor, trail.place))
-    start, answered = questions.start()
-    state = current_state(questions, trail, start, answered)
+    state = current_state(questions, trail)
     if state is None:
         return
     bar.space("stretch")
     bar.page_link(
         page(name), label=f"Go on with this on the {editor.title} page", query_params=trail.place.to_params()
     )
-    left, middle, right = st.columns(editor.columns, border=True)
+    left, middle, right = st.container(key="tt-workspace").columns(editor.columns, border=True)
     with left:
         editor.show_input(state.view.input, state.view)
     with middle:
         editor.edit(state.view)
     with right:
         result_heading(questions, editor.task.answer_noun)
-        show_answers(editor, state.view, state.probe, state.result, state.busy)
+        show_answers(editor, state)
     live.follow(*questions.pending)

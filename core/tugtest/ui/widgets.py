@@ -50,7 +50,8 @@ def choice(
 ) -> None:
     """A menu, radio group or the like, of the keys of `labels`."""
     key = key_showing(name, value, dict(labels))
-    default = {"default": value} if widget == st.segmented_control else {"index": list(labels).index(value)}
+    index = None if value is None and None not in labels else list(labels).index(value)
+    default = {"default": value} if widget == st.segmented_control else {"index": index}
     widget(
         label,
         list(labels),

@@ -9,7 +9,7 @@ import streamlit as st
 
 from tugtest.tasks.base import Edit, Input
 from tugtest.tasks.checklist import ChecklistTask, Ticks, differing
-from tugtest.ui.text import chip, escape, heading, plain
+from tugtest.ui.text import chip, escape, heading, legend, plain
 from tugtest.ui.trying.editor import Editor, View
 from tugtest.ui.widgets import on_change
 
@@ -33,9 +33,7 @@ class ChecklistEditor(Editor[Input, Ticks]):
 
     def edit(self, view: View[Input, Ticks]) -> None:
         task, input = self.task, view.example.input
-        heading(
-            self.list_title, "written by the model" if view.start.setting == "predicted" else "the reference"
-        )
+        heading(self.list_title, view.origin)
         outcomes = {result.probe.edit.text: result.outcome for result in view.influence or ()}
         keys = [
             view.controlled(f"item_{at}", self.to_widget(tick)) for at, tick in enumerate(self.ticks(view))
@@ -49,8 +47,8 @@ class ChecklistEditor(Editor[Input, Ticks]):
             with st.container(horizontal=True, wrap=False, key=view.key(f"row_{index}")):
                 self.switch(plain(item), tick, keys[index], on_change(partial(self._flipped, view), *keys))
                 st.html(f'<div class="tt-item">{escape(item)}<div>{"".join(marks)}</div></div>')
-        legend = " Each mark shows what the model does when that item alone is flipped." if outcomes else ""
-        st.caption(plain(self.rule(input) + legend))
+        marked = " Each mark shows what the model does when that item alone is flipped:" if outcomes else ""
+        legend(self.rule(input) + marked, outcomes.values())
 
     def switch(self, label: str, tick: bool, key: str, flipped: Callable[[], None]) -> None:
         st.toggle(label, tick, key=key, on_change=flipped, label_visibility="collapsed")

@@ -8,7 +8,6 @@ import streamlit as st
 
 from tugtest.errors import InputError
 from tugtest.mediation.drafting import draft_questions
-from tugtest.mediation.probes import Result
 from tugtest.report.claim_card import claim_card
 from tugtest.runs.errands import Errand
 from tugtest.runs.pool import Priority
@@ -27,7 +26,7 @@ class ClaimEditor(ChecklistEditor[Claim]):
     task = ClaimTask()
     title = "Claim"
     blurb = "Flip an answer. Does the model's verdict follow?"
-    list_title = "Questions"
+    list_title = "Checklist of questions"
     can_type = True
     option_labels: ClassVar[Mapping[str, tuple[str, Mapping[str, str]]]] = {
         "evidence": (
@@ -95,7 +94,7 @@ class ClaimEditor(ChecklistEditor[Claim]):
         st.caption(RULE)
         return filled
 
-    def extras(self, view: View[Claim, Ticks], result: Result | None) -> None:
+    def extras(self, view: View[Claim, Ticks]) -> None:
         source, flips = view.source, view.influence
         if source is not None and flips is not None:
             model = source.label + (" (stored replies)" if source.replayed else "")

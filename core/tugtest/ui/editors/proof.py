@@ -1,7 +1,6 @@
 """The Proof page's own part."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import ClassVar
 
 import streamlit as st
@@ -21,7 +20,6 @@ from tugtest.ui.live import Source
 from tugtest.ui.text import escape, heading, message, passage
 from tugtest.ui.trying.editor import Editor, Form, View
 
-_STYLE = Path(__file__).with_suffix(".css")
 _MOST_REASONS = 3
 
 
@@ -51,20 +49,17 @@ class ProofEditor(Editor[Problem, Proof]):
     def show_input(self, input: Problem, view: View[Problem, Proof] | None) -> None:
         original = view.example.input if view else input
         varied = input.hypothesis != original.hypothesis
-        st.html(_STYLE)
         st.html(
             passage("Hypothesis", input.hypothesis, lead=True, changed=varied)
             + _premise_list(input, changed=input.premises != original.premises)
         )
 
     def edit(self, view: View[Problem, Proof]) -> None:
-        heading("Proof", "written by the model" if view.start.setting == "predicted" else "the reference")
+        heading("Proof", view.origin)
         if view.parsed is None:
             message(view.problem, "warning")
             return
-        # Under a renaming, the cards show the words that the model sees.
-        text = view.variation.held(view.base.text, view.text) if view.variation else view.text
-        proof, start = self.task.parse(view.input, text).structure, view.base.structure
+        proof, start = self.task.parse(view.input, _as_read(view)).structure, view.base.structure
         judgement = self._judgement(view)
         graph_editor(
             proof_nodes(view.input, proof, start, judgement),
@@ -75,8 +70,10 @@ class ProofEditor(Editor[Problem, Proof]):
             note=_status(judgement, view.start.setting),
             tray_title="Unused premises",
         )
+
+    def extras(self, view: View[Problem, Proof]) -> None:
         with st.expander("The proof as the model reads it", type="compact"):
-            st.html(f'<p class="tt-raw">{escape(text)}</p>')
+            st.html(f'<p class="tt-raw">{escape(_as_read(view))}</p>')
 
     def change(self, view: View[Problem, Proof]) -> str | None:
         if view.parsed is None:
@@ -124,6 +121,11 @@ class ProofEditor(Editor[Problem, Proof]):
     def _latest(self, view: View[Problem, Proof]) -> Parsed[Proof]:
         """Not `view.parsed`, because quick changes arrive together and each builds on the last."""
         return self.task.parse(view.example.input, view.text)
+
+
+def _as_read(view: View[Problem, Proof]) -> str:
+    """Under a renaming, this has the words that the model sees."""
+    return view.variation.held(view.base.text, view.text) if view.variation else view.text
 
 
 def _premise_list(problem: Problem, changed: bool) -> str:

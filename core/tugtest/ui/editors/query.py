@@ -1,13 +1,16 @@
 """The Query page's own part."""
 
+from collections.abc import Iterator
 from functools import partial
+from itertools import zip_longest
+from random import Random
 
 import streamlit as st
 
 from tugtest.errors import InputError
 from tugtest.hashing import digest
 from tugtest.sources.queries import pasted_table, query_example
-from tugtest.tasks.base import Edit, Example, Unreadable
+from tugtest.tasks.base import Edit, Example, Parsed, Unreadable
 from tugtest.tasks.checklist import one_line
 from tugtest.tasks.query.edits import Change, apply, sites
 from tugtest.tasks.query.executor import execute
@@ -25,10 +28,6 @@ from tugtest.ui.widgets import on_change
 QueryView = View[Statement, Query]
 
 _KEY = "query"
-_STYLE = """<style>
-[class*="st-key-query_text_"] textarea { font-family: "Source Code Pro", monospace; font-size: .82rem; }
-.tt-raw mark { padding: 0 2px; border-radius: 3px; background: #E69F0055; color: inherit; font-weight: 700; }
-</style>"""
 _EXAMPLE_TABLE = "trail, length in km, surface\nridge, 11, rock\norchard, 3, grass"
 _EXAMPLE_QUERY = "eq{hop{argmax{all_rows; length in km}; trail}; ridge}=True"
 
@@ -48,7 +47,7 @@ class QueryEditor(Editor[Statement, Query]):
         show_table(input.table, _KEY)
 
     def edit(self, view: QueryView) -> None:
-        heading("Query", "click a part to change it")
+        heading("Query", f"{view.origin}; click a part to change it")
         with st.container():
             if view.parsed is None:
                 _show_fault(view)
@@ -57,7 +56,6 @@ class QueryEditor(Editor[Statement, Query]):
                 shape = [path for path, _ in walk(view.parsed.structure.root)]
                 scene = digest(view.example.id, view.base.text, shape)
                 show_tree(tree, _KEY, scene, partial(self._change_part, view))
-        st.html(_STYLE)
         query = _around(view)[1]
         key = view.controlled("text", query)
         st.text_area(
@@ -68,6 +66,14 @@ class QueryEditor(Editor[Statement, Query]):
             height="content",
             help=_language(),
         )
+
+    def single_edits(self, input: Statement, parsed: Parsed[Query], random: Random) -> Iterator[Edit]:
+        """The ending, then the first choice of every menu, then the second, and so on."""
+        query, table = parsed.structure, input.table
+        yield _with_ending(parsed, str(not query.ending))
+        places = sites(query, table, execute(query, table))
+        for row in zip_longest(*([Change(site, new) for new in site.alternatives] for site in places)):
+            yield from (apply(parsed, [change]) for change in row if change)
 
     def why_undefined(self, view: QueryView) -> str:
         if view.parsed is None:
@@ -112,11 +118,15 @@ class QueryEditor(Editor[Statement, Query]):
         except Unreadable:
             return
         if key == ENDING:
-            view.apply(Edit(f"Changed the ending to {text}", parsed.replace({ENDING: text})))
+            view.apply(_with_ending(parsed, text))
         table = view.example.input.table
         for site in sites(parsed.structure, table, execute(parsed.structure, table)):
             if node_key(site.path) == key:
                 view.apply(apply(parsed, [Change(site, text)]))
+
+
+def _with_ending(parsed: Parsed[Query], ending: str) -> Edit:
+    return Edit(f"Changed the ending to {ending}", parsed.replace({ENDING: ending}))
 
 
 def _around(view: QueryView) -> tuple[str, str, str]:

@@ -8,24 +8,26 @@ import streamlit as st
 from tugtest.mediation.probes import global_break
 from tugtest.mediation.protocol import variation_key
 from tugtest.runs.rewordings import rewording_unit
-from tugtest.tasks.base import Variation
+from tugtest.tasks.base import Task, Variation
 from tugtest.ui import live
-from tugtest.ui.text import chip, escape, heading, message, plain
+from tugtest.ui.text import chip, escape, heading, legend, message, plain
 from tugtest.ui.trying.editor import Editor, View
 from tugtest.ui.trying.questions import Questions
 
 
 def structure_actions(editor: Editor[Any, Any], view: View[Any, Any], seed: int) -> None:
-    trail = view.trail
-    broken = view.parsed and global_break(view.asking, view.start, view.parsed, seed)
+    trail, parsed = view.trail, view.parsed
+
+    def break_it() -> None:
+        # Only on a click: the search for a query's break runs the query hundreds of times.
+        if parsed and (broken := global_break(view.asking, view.start, parsed, seed)):
+            view.apply(broken)
+        else:
+            trail.notice = f"No way was found to break this {editor.task.structure_noun} as a whole."
+
     with st.container(horizontal=True):
-        st.button(
-            editor.break_label,
-            icon=":material/bolt:",
-            on_click=view.apply,
-            args=(broken,),
-            disabled=not broken,
-        )
+        if type(editor.task).global_edit is not Task.global_edit:
+            st.button(editor.break_label, icon=":material/bolt:", on_click=break_it, disabled=not parsed)
         st.button("Undo", icon=":material/undo:", on_click=trail.undo, disabled=not trail.steps)
         st.button("Reset", icon=":material/restart_alt:", on_click=trail.reset, disabled=not trail.steps)
 
@@ -61,10 +63,11 @@ def influence_list(view: View[Any, Any]) -> None:
     """For editors that don't mark the influence map on the structure itself."""
     if not view.influence:
         return
-    heading("Single edits", "answered while you read")
+    heading("Single edits", "what the model does after each")
     for number, result in enumerate(view.influence):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            st.html(f'<div class="tt-item">{chip(result.outcome)} {escape(result.probe.edit.label)}</div>')
+            label = f"{escape(result.probe.edit.label)} {chip(result.outcome)}"
+            st.html(f'<div class="tt-item tt-single">{label}</div>')
             st.button(
                 "Show",
                 key=view.key(f"single_{number}"),
@@ -72,6 +75,7 @@ def influence_list(view: View[Any, Any]) -> None:
                 args=(result.probe.edit,),
                 size="small",
             )
+    legend("", (result.outcome for result in view.influence))
 
 
 def _rewording_button(view: View[Any, Any], questions: Questions) -> None:
@@ -87,7 +91,7 @@ def _rewording_button(view: View[Any, Any], questions: Questions) -> None:
         source,
         "reword",
         sentences,
-        lambda: rewording_unit(source.store, sentences, source.info.name),
+        lambda: rewording_unit(source.store, sentences, source.info.name, questions.scene.owner),
         owner=questions.scene.owner,
     )
     if not errand.done:

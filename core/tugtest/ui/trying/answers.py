@@ -23,6 +23,15 @@ def cards(*shown: Card) -> str:
     return f'<div class="tt-answers{" tt-short" * short}">{"".join(map(_card, shown))}</div>'
 
 
+def glance(*shown: Card) -> str:
+    """The cards in one line, which stays in sight while the structure is edited in a narrow window."""
+    parts = (
+        f"<span>{card.title} <b>{escape(card.answer)}</b></span>{chip(card.outcome) if card.outcome else ''}"
+        for card in shown
+    )
+    return f'<div class="tt-glance" aria-hidden="true">{"".join(parts)}</div>'
+
+
 def probability_table(before: Mapping[str, float], now: Mapping[str, float], required: str | None) -> str:
     """The likeliest answers and the required one, in their natural order."""
     if not before:

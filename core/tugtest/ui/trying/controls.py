@@ -20,7 +20,7 @@ _OF_THE_RUN = "run:"
 
 
 def controls(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="tt-controls"):
         _set_menu(editor, trail, scene)
         _example_menu(editor, trail, scene)
         if editor.can_type:

@@ -1,8 +1,9 @@
 """What a task adds to the Try page: how its input looks, and how its structure is edited."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any, ClassVar, Generic
 
 from tugtest.mediation.asking import Asking
@@ -42,6 +43,11 @@ class View(Generic[Input, Structure]):
     @property
     def text(self) -> str:
         return self.trail.text
+
+    @property
+    def origin(self) -> str:
+        """Where the starting structure comes from."""
+        return "written by the model" if self.start.setting == "predicted" else "given with the example"
 
     @property
     def varied(self) -> bool:
@@ -86,6 +92,10 @@ class Editor(ABC, Generic[Input, Structure]):
     def edit(self, view: View[Input, Structure]) -> None:
         """The middle column."""
 
+    def single_edits(self, input: Input, parsed: Parsed[Structure], random: Random) -> Iterable[Edit]:
+        """What one click in `edit` can do, likeliest first. These are answered ahead, in another thread."""
+        return self.task.local_edits(input, parsed, random)
+
     def change(self, view: View[Input, Structure]) -> str | None:
         """The edits so far as the start of a sentence, "You removed 2 points", if the labels won't do."""
         return None
@@ -94,7 +104,7 @@ class Editor(ABC, Generic[Input, Structure]):
         """Why the structure as it stands gives no answer."""
         return view.problem or f"This {self.task.structure_noun} gives no {self.task.answer_noun}."
 
-    def extras(self, view: View[Input, Structure], result: Result | None) -> None:
+    def extras(self, view: View[Input, Structure]) -> None:
         """Anything more for the foot of the result column."""
 
     def form(self, typed: Form, source: Source | None) -> Form:

@@ -7,11 +7,12 @@ import streamlit as st
 
 from tugtest.errors import InputError
 from tugtest.mediation.place import Place
-from tugtest.mediation.start import Start
 from tugtest.ui import live
 from tugtest.ui.frame import page_header
-from tugtest.ui.text import escape, heading, message
+from tugtest.ui.text import escape, heading, message, shorten
 from tugtest.ui.trying import actions
+from tugtest.ui.trying.ahead import answer_ahead
+from tugtest.ui.trying.answers import glance
 from tugtest.ui.trying.controls import controls
 from tugtest.ui.trying.editor import Editor
 from tugtest.ui.trying.questions import Questions
@@ -27,47 +28,66 @@ def try_page(editor: Editor[Any, Any]) -> None:
     trail = trail_of(editor.task)
     trail.read_address(editor.task)
     scene = _scene(editor, trail)
-    if trail.place.example is None and not trail.place.data.startswith(TYPED):
-        trail.place = replace(trail.place, example=scene.position)
+    controls(editor, trail, scene)
+    _workspace(editor, trail, _top_of_page(scene))
+    typing_dialog(editor, trail)
+
+
+@st.fragment
+def _workspace(editor: Editor[Any, Any], trail: Trail, drawn: object) -> None:
+    """The three columns. A click in them redraws nothing else."""
+    scene = _scene(editor, trail)
+    if _top_of_page(scene) != drawn:
+        st.rerun()
     questions = Questions(scene)
-    start, answered = questions.start()
-    state = current_state(questions, trail, start, answered)
-    with st.container():
-        controls(editor, trail, scene)
+    state = current_state(questions, trail)
+    with st.container(key="tt-notice"):
         if trail.notice:
             message(trail.notice, "warning")
-    columns = st.columns(editor.columns, border=True)
+    columns = st.container(key="tt-workspace").columns(editor.columns, border=True)
     if state is not None:
         _editable(editor, state, columns)
+        answer_ahead(editor, state)
     else:
-        _without_structure(editor, trail, questions, start, columns)
+        _without_structure(editor, trail, questions, columns)
     trail.write_address()
     live.follow(*questions.pending)
-    typing_dialog(editor, trail)
+
+
+def _top_of_page(scene: Scene) -> object:
+    """What the rest of the page shows, and which another tab or a button in the columns can change."""
+    chosen = live.workbench().chosen
+    model = (chosen, chosen and chosen.problem, st.session_state.get("model_picker"))
+    return scene.question, scene.source and scene.source.identity, model
 
 
 def _scene(editor: Editor[Any, Any], trail: Trail) -> Scene:
     try:
-        return set_scene(editor, trail.place)
+        scene = set_scene(editor, trail.place)
     except InputError as error:
         scene = set_scene(editor, Place())
-        trail.start_over(f"That can't be opened: {str(error).rstrip('.')}.")
-        return scene
+        trail.start_over(f"That can't be opened: {shorten(str(error), 300).rstrip('.')}.")
+    if trail.place.example is None and not trail.place.data.startswith(TYPED):
+        trail.place = replace(trail.place, example=scene.position)
+    return scene
 
 
 def _editable(editor: Editor[Any, Any], state: State, columns: Any) -> None:
     view, questions = state.view, state.questions
-    with columns[0]:
-        with st.container():
-            editor.show_input(view.input, view)
-        actions.text_actions(view, state.variations, questions)
+    # The answer is sent first, and the browser draws what it has so far.
+    with columns[2]:
+        result_heading(questions, editor.task.answer_noun)
+        shown = show_answers(editor, state)
     with columns[1]:
         with st.container():
             editor.edit(view)
         actions.structure_actions(editor, view, questions.scene.seed)
+        st.html(glance(*shown))
+    with columns[0]:
+        with st.container():
+            editor.show_input(view.input, view)
+        actions.text_actions(view, state.variations, questions)
     with columns[2]:
-        result_heading(questions, editor.task.answer_noun)
-        show_answers(editor, view, state.probe, state.result, state.busy)
         offer_model(questions, view.trail)
         if not editor.shows_influence:
             actions.influence_list(view)
@@ -75,21 +95,19 @@ def _editable(editor: Editor[Any, Any], state: State, columns: Any) -> None:
             show_history(view)
             asked = state.result or view.start
             show_prompt(questions, asked.request, asked.reading.reply)
-        editor.extras(view, state.result)
+            editor.extras(view)
 
 
-def _without_structure(
-    editor: Editor[Any, Any], trail: Trail, questions: Questions, start: Start | None, columns: Any
-) -> None:
+def _without_structure(editor: Editor[Any, Any], trail: Trail, questions: Questions, columns: Any) -> None:
     """The model is writing its own structure, has written an unreadable one, or is not loaded."""
-    scene, noun = questions.scene, editor.task.structure_noun
+    scene, start, noun = questions.scene, questions.start, editor.task.structure_noun
     with columns[0], st.container():
         editor.show_input(scene.example.input, None)
     with columns[1]:
         heading(f"The model's own {noun}")
-        if writing := questions.writing:
+        if questions.pending:
+            writing = questions.pending.pop()
             live.follow(writing, show=lambda: _raw(writing.text, busy=True))
-            questions.pending.remove(writing)
         elif start is not None:
             guide = "" if scene.asking.guided else " Guided writing, under Options, forces the format."
             message(f"There is no {noun} to edit. {start.reading.problem}{guide}", "warning")

@@ -17,6 +17,7 @@ from tugtest.ui.text import chip, escape, heading, message, plain
 from tugtest.ui.trying.answers import WAITING, Card, cards, probability_table
 from tugtest.ui.trying.editor import Editor, View
 from tugtest.ui.trying.questions import Questions
+from tugtest.ui.trying.state import State
 from tugtest.ui.trying.trail import Trail
 
 
@@ -31,9 +32,8 @@ def result_heading(questions: Questions, noun: str) -> None:
     heading(f"The model's {noun}", who)
 
 
-def show_answers(
-    editor: Editor[Any, Any], view: View[Any, Any], probe: Probe | None, result: Result | None, busy: bool
-) -> None:
+def show_answers(editor: Editor[Any, Any], state: State) -> tuple[Card, Card, Card]:
+    view, probe, result, busy = state.view, state.probe, state.result, state.busy
     task, start = editor.task, view.start
     form = task.answer_format(view.example.input)
     missing = WAITING if busy else "–"
@@ -57,12 +57,13 @@ def show_answers(
         start.reading.probabilities, result.reading.probabilities if result else {}, required.answer
     )
     sentence, note = _sentence(editor, view, probe, result), _note(editor, view, probe)
+    shown = Card("Before", before, "any edit"), required, now
     st.html(
-        f"{cards(Card('Before', before, 'any edit'), required, now)}"
-        f'<p class="tt-sentence" role="status">{escape(sentence)}</p>'
+        f'{cards(*shown)}<p class="tt-sentence" role="status">{escape(sentence)}</p>'
         + (f'<p class="tt-note">{escape(note)}</p>' if note else "")
         + odds
     )
+    return shown
 
 
 def offer_model(questions: Questions, trail: Trail) -> None:
@@ -115,7 +116,7 @@ def show_prompt(questions: Questions, request: Request | None, reply: str) -> No
             with source.lease(Priority.CLICK) as model:
                 return model.show_prompt(request)
 
-        rendered = live.start("prompt", (source.info.identity, source.replayed is None, request), render)
+        rendered = live.start("prompt", (source.identity, request), render)
         st.caption("The reply")
         st.code(reply, language=None, wrap_lines=True)
         st.caption(

@@ -1,12 +1,14 @@
 """From a place to the example, the wording and the model that it stands for."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from tugtest.errors import InputError
+from tugtest.hashing import digest
 from tugtest.mediation.asking import Asking
 from tugtest.mediation.place import Place
 from tugtest.models.registry import short_name
@@ -43,12 +45,12 @@ class Scene:
     # The run that the place names.
     part: Part | None
 
-    @property
-    def question(self) -> tuple[Any, ...]:
-        """All that decides what the model is asked, short of the edits."""
+    @cached_property
+    def question(self) -> str:
+        """A digest of all that decides what the model is asked, short of the edits."""
         asking, example = self.asking, self.example
-        return (example.id, example.input, example.reference, self.setting, self.seed, asking.prompt.digest,
-                asking.options, asking.guided, asking.scored)  # fmt: skip
+        wording = (asking.task.name, asking.prompt.digest, asking.options, asking.guided, asking.scored)
+        return digest(example.id, example.input, example.reference, self.setting, self.seed, wording)
 
 
 def set_scene(editor: Editor[Any, Any], place: Place) -> Scene:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from tugtest.mediation.probes import Probe, Result, edit_probe
-from tugtest.mediation.start import Start
 from tugtest.tasks.base import Edit, Unreadable, Variation
 from tugtest.ui.trying.editor import View
 from tugtest.ui.trying.questions import Questions
@@ -24,13 +23,14 @@ class State:
     busy: bool
 
 
-def current_state(questions: Questions, trail: Trail, start: Start | None, answered: bool) -> State | None:
+def current_state(questions: Questions, trail: Trail) -> State | None:
     """None if the start has no structure to edit."""
+    start = questions.start
     if start is None or start.parsed is None:
         return None
     scene, base = questions.scene, start.parsed
-    trail.settle(base.text)
     variations = questions.variations(start)
+    trail.settle(base.text, variations)
     variation = variations.get(trail.place.vary)
     try:
         parsed, problem = scene.asking.task.parse(scene.example.input, trail.text), ""
@@ -38,12 +38,10 @@ def current_state(questions: Questions, trail: Trail, start: Start | None, answe
         parsed, problem = None, str(reason)
     edited = trail.text != base.text or variation is not None
     probe = edit_probe(scene.asking, start, Edit("", trail.text), variation) if edited else None
-    askable = answered and start.readable
+    askable = start.readable
     result = questions.result(start, probe) if askable else None
     busy = bool(questions.pending)
     influence = questions.influence(start) if askable else None
-    if influence is not None and parsed is not None and not busy:
-        questions.prepare_next(start, parsed, variation)
     if result is not None and scene.source is not None:
         trail.steps[-1].result, trail.steps[-1].model = result, scene.source.label
     shown = variation.input if variation else scene.example.input

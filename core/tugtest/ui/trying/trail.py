@@ -1,5 +1,6 @@
 """What one tab remembers of a Try page: where it is, and the edits made there."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,17 +43,19 @@ class Trail:
         """Change how the model is asked. The edits stay if the starting structure does."""
         self.place, self.notice = replace(self.place, **changes), ""
 
-    def settle(self, base: str) -> None:
+    def settle(self, base: str, variations: Collection[str]) -> None:
         """Take up the edit in the address, now that the text which it was made to is known."""
         if base == self.base:
             return
         self.base, self.steps = base, []
+        notice, vary = self.notice, self.place.vary
         text = decode_edit(base, self.place.edit) if self.place.edit else base
-        notice = self.notice
-        self.push("Opened an edit from a link", base if text is None else text, self.place.vary)
-        self.notice = (
-            notice if text is not None else "The edit does not fit this structure, and was left out."
-        )
+        if text is None:
+            text, notice = base, "The edit does not fit this structure, and was left out."
+        if vary and vary not in variations:
+            vary, notice = "", "The change of text does not fit this example, and was left out."
+        self.push("Opened an edit from a link", text, vary)
+        self.notice = notice
 
     def push(self, label: str, text: str, vary: str | None = None) -> None:
         shown = self.steps[-1].vary if self.steps else ""
@@ -75,9 +78,12 @@ class Trail:
         if params is None:
             return
         try:
-            self._arrive(Place.from_params(params, task.options))
+            place = Place.from_params(params, task.options)
         except ValueError as error:
             self.start_over(f"The link is damaged: {error}.")
+        else:
+            # A run brings its own data.
+            self._arrive(replace(place, data="") if place.run else place)
 
     def start_over(self, why: str) -> None:
         self._arrive(Place())

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from tugtest import room
 from tugtest.errors import InputError
 from tugtest.runs.typed import delete_typed, save_typed, typed_forms
 from tugtest.ui import live
@@ -39,6 +40,8 @@ def typing_dialog(editor: Editor[Any, Any], trail: Trail) -> None:
     @st.dialog("Your own example", width="medium", on_dismiss=lambda: st.session_state.pop(flag, None))
     def dialog() -> None:
         typed = editor.form(st.session_state.get(flag, {}), live.loaded_source())
+        if room.is_open():
+            st.caption("Everyone in this room can see what you type here.")
         if st.button("Open it", type="primary", key="open_typed"):
             try:
                 editor.build(typed)
