@@ -203,7 +203,7 @@ def test_claims_proofs_and_a_public_set(launch, page, monkeypatch, shared_data):
         expect(rows(page, "read").locator("td")).to_have_text(["claim-1", MARKUP, "Is it?", "Refuted"])
         save(page, "Desk")
         press(page, "Measure it")
-        expect(page.get_by_test_id("stMultiSelect").filter(has_text="Data for claim")).to_contain_text("Desk")
+        expect(page.get_by_test_id("stMultiSelect").filter(has_text="Sets for claim")).to_contain_text("Desk")
         page.get_by_role("link", name="Your data").click()
         assert tugtest("check", "claim", "--data", "Desk", "--json").json["examples"][0]["implied"] is False
 

@@ -6,6 +6,7 @@ import click
 from rich.table import Table
 
 from tugtest.cli import common
+from tugtest.runs.set_runs import delete_set_and_runs, runs_on_set
 from tugtest.runs.sets import delete_set, list_sets
 from tugtest.runs.store import Store
 from tugtest.sources.public import PUBLIC_SETS, PublicSet, find_public
@@ -55,10 +56,15 @@ def get_command(name: str) -> None:
 
 @command.command("delete")
 @click.argument("name")
-def delete_command(name: str) -> None:
-    """Delete a saved set, with its reviews. Its runs stay until `tugtest delete` removes them."""
-    delete_set(Store(), name)
+@click.option("--with-runs", is_flag=True, help="Also delete the runs on this set alone.")
+def delete_command(name: str, with_runs: bool) -> None:
+    """Delete a saved set, with its reviews and the cached replies to clicks on it."""
+    store = Store()
+    (delete_set_and_runs if with_runs else delete_set)(store, name)
     common.say(f"Deleted the saved set '{name}'.")
+    runs = runs_on_set(store, name)
+    if left := [*runs.own, *runs.shared]:
+        common.say(f"These runs still quote its text; `tugtest delete RUN` removes one: {', '.join(left)}")
 
 
 def _described(public: PublicSet) -> dict[str, object]:

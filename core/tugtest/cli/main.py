@@ -61,6 +61,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except TugtestError as error:
         click.echo(f"Error: {error}", file=sys.stderr)
         return error.exit_status
+    except OSError as error:
+        # Such as a full disk under standard output, or a name that the file system refuses.
+        place = f"{error.filename}: " if error.filename else ""
+        click.echo(f"Error: {place}{error.strerror or error}.", file=sys.stderr)
+        return 2
     except click.ClickException as error:
         error.show(sys.stderr)
         return 2

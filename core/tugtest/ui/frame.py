@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tugtest.ui import live
 from tugtest.ui.model_picker import model_button, model_status
 from tugtest.ui.text import escape
 
@@ -15,3 +16,5 @@ def page_header(title: str, blurb: str, *, with_model: bool = True) -> None:
                 model_button()
         if with_model:
             model_status()
+    # A store that can't be used is reported before the user has put any work into the page.
+    live.workbench()

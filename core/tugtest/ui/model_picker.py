@@ -1,70 +1,26 @@
 """Choosing, downloading and loading the model that answers clicks."""
 
-import os
 from functools import partial
 
 import streamlit as st
 
 from tugtest import room
-from tugtest.errors import TugtestError
+from tugtest.errors import InputError
 from tugtest.models.local import hardware, hub
-from tugtest.models.reference import BEHAVIOURS
 from tugtest.models.registry import kind_of, short_name
-from tugtest.models.server.address import config_path, configured_servers, parse_server
-from tugtest.paths import expand
 from tugtest.runs.workbench import ChosenModel
 from tugtest.ui import live
 from tugtest.ui.launch import Launch
-from tugtest.ui.text import message, plain
-
-NO_MODEL = "The host named no model for this room, so only the recorded answers can be shown."
-
-_SUGGESTED = (
-    "HuggingFaceTB/SmolLM2-135M-Instruct",
-    "HuggingFaceTB/SmolLM2-360M-Instruct",
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-    "Qwen/Qwen3-1.7B",
-    "Qwen/Qwen3-4B",
+from tugtest.ui.model_names import (
+    NO_MODEL,
+    default_model,
+    is_here,
+    model_label,
+    offered_models,
+    refusal,
+    servers_problem,
 )
-
-
-def offered_models() -> list[str]:
-    """Those named by the user, the default, the downloaded, the suggested and the references."""
-    if room.is_open():
-        return Launch.current().models
-    references = [f"reference:{behaviour}" for behaviour in BEHAVIOURS]
-    return list(dict.fromkeys([*_named(), default_model(), *_downloaded(), *_SUGGESTED, *references]))
-
-
-def default_model() -> str:
-    """The first that was named at launch, or else one that suits this machine. A room may have none."""
-    return next(iter(Launch.current().models), "" if room.is_open() else _hardware_default())
-
-
-def model_label(name: str) -> str:
-    """For menus, which show plain text."""
-    if kind_of(name) == "reference":
-        return f"Reference model: {BEHAVIOURS.get(name.partition(':')[2], name)}"
-    if kind_of(name) == "local" and (files := _downloaded().get(name)):
-        return f"{short_name(name)} (downloaded, {hardware.show_bytes(files.download_bytes)})"
-    if kind_of(name) == "server" and name in _named() and not room.is_open():
-        server = parse_server(name)
-        return f"{server.model} (server at {server.root.partition('://')[2]})"
-    return short_name(name) if name in Launch.current().models else name
-
-
-def refusal(name: str) -> str:
-    """Why a name typed on a page can't be used, if it can't."""
-    if name in _named():
-        return ""
-    if not room.permits_model(name):
-        return room.OTHER_MODEL
-    if kind_of(name) == "python":
-        return f"Functions are named when Tugtest starts: tugtest --model {name}"
-    if kind_of(name) == "server" or "://" in name:
-        # What was typed is not repeated, since it may hold a password.
-        return f"Servers are named in {config_path()}, or at the start: tugtest --model server:MODEL@URL"
-    return ""
+from tugtest.ui.text import message, plain
 
 
 def model_button() -> None:
@@ -80,7 +36,7 @@ def model_button() -> None:
         icon = "error" if chosen.problem else "check_circle" if chosen.info else "hourglass_top"
     picker = st.popover(label, icon=f":material/{icon}:", key="model_picker", on_change="rerun")
     if picker.open:
-        with picker, st.container(width=400):
+        with picker, st.container(width=360):
             _picker(chosen)
 
 
@@ -98,9 +54,9 @@ def model_status() -> None:
     elif chosen.problem:
         message(chosen.problem)
         with st.container(horizontal=True):
-            st.button("Try again", on_click=load, args=(chosen.name,), key="load_again")
+            st.button("Try again", on_click=_load, args=(chosen.name,), key="load_again")
             if bench.active_runs() and "memory" in chosen.problem:
-                pause = partial(load, chosen.name, pause_runs=True)
+                pause = partial(_load, chosen.name, pause_runs=True)
                 st.button("Pause the run to make room", on_click=pause, help="Resume it on the Runs page.")
             st.button("Dismiss", on_click=bench.unload, type="tertiary", key="dismiss_load")
 
@@ -119,33 +75,20 @@ def load_button(name: str | None = None, *, label: str = "Load {}", key: str = "
     )
 
 
-def load(name: str, pause_runs: bool = False) -> None:
+def _load(name: str, pause_runs: bool = False) -> None:
     st.session_state["model_picker"] = False
     live.forget_failures()
-    live.workbench().choose(name, pause_runs=pause_runs)
-
-
-def _named() -> list[str]:
-    return [*Launch.current().models, *_configured()[0]]
-
-
-def _configured() -> tuple[list[str], str]:
-    """The servers in the config file, or what is wrong with it."""
     try:
-        return [server.name for server in configured_servers()], ""
-    except TugtestError as error:
-        return [], str(error)
+        live.workbench().choose(name, pause_runs=pause_runs)
+    except InputError as error:
+        st.toast(plain(str(error)))
 
 
 def _load_or_ask(name: str) -> None:
-    if not refusal(name) and (kind_of(name) != "local" or _is_here(name)):
-        load(name)
+    if not refusal(name) and (kind_of(name) != "local" or is_here(name)):
+        _load(name)
     else:
         st.session_state.update(model_picker=True, model_wanted=name)
-
-
-def _is_here(name: str) -> bool:
-    return name in _downloaded() or os.path.isdir(expand(name))  # noqa: PTH112 - never raises
 
 
 def _picker(chosen: ChosenModel | None) -> None:
@@ -162,7 +105,7 @@ def _picker(chosen: ChosenModel | None) -> None:
         key=f"model_name:{wanted}",
     )
     name = (name or wanted).strip()
-    if problem := _configured()[1]:
+    if problem := servers_problem():
         message(problem, "warning")
     if kind_of(name) != "server":
         st.caption(plain(f"This machine: {hardware.device_summary()}."))
@@ -183,7 +126,7 @@ def _picker(chosen: ChosenModel | None) -> None:
             )
         elif kind_of(name) == "server":
             st.caption("Prompts and your text go to this server. It is first asked what it can do.")
-        st.button("Use it", type="primary", on_click=_guarded_load, args=(name,))
+        st.button("Use it", type="primary", on_click=_load, args=(name,))
 
 
 def _offer_local(name: str) -> None:
@@ -199,15 +142,8 @@ def _offer_local(name: str) -> None:
         memory = hardware.show_bytes(hardware.memory_needed(files.parameters, precision))
         st.caption(f"{_fact(files.parameters)} parameters. It needs about {memory} of memory.")
         size = hardware.show_bytes(files.download_bytes)
-        label = "Load" if _is_here(name) else f"Download {size} and load"
-        st.button(label, type="primary", on_click=load, args=(name,), key="load_chosen")
-
-
-def _guarded_load(name: str) -> None:
-    try:
-        load(name)
-    except TugtestError as error:
-        st.toast(plain(str(error)))
+        label = "Load" if is_here(name) else f"Download {size} and load"
+        st.button(label, type="primary", on_click=_load, args=(name,), key="load_chosen")
 
 
 def _progress(chosen: ChosenModel) -> None:
@@ -227,13 +163,3 @@ def _load_launch_model(workbench_id: int) -> None:
     """Once for each dashboard."""
     for name in Launch.current().models[:1]:
         _load_or_ask(name)
-
-
-@st.cache_resource(show_spinner=False)
-def _hardware_default() -> str:
-    return hardware.default_model()
-
-
-@st.cache_resource(show_spinner=False, ttl=10)
-def _downloaded() -> dict[str, hub.ModelFiles]:
-    return {files.name: files for files in hub.downloaded_models()}

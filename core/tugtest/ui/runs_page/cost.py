@@ -1,5 +1,6 @@
 """What a plan will cost, a trial of it, and the button that starts it."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -19,15 +20,13 @@ from tugtest.runs.estimate import Estimate, estimate_plan
 from tugtest.runs.ledger import create_run
 from tugtest.runs.plan import Plan, expand_plan
 from tugtest.runs.pool import Priority
-from tugtest.runs.records import find_run
 from tugtest.runs.workbench import Workbench
 from tugtest.ui import live
-from tugtest.ui.runs_page.listing import RUNS_TAB, duration, figures, run_progress
+from tugtest.ui.runs_page.listing import RUNS_TAB, duration
+from tugtest.ui.runs_page.trial import start_trial
 from tugtest.ui.runs_page.venue import chosen_ray, venue_choice
 from tugtest.ui.text import heading, message, plain
 from tugtest.ui.trying.answers import Card, cards
-
-_TRIAL_SIZES = {"mediation": {"limit": 3}, "audit": {"reports": 1, "pairs": 2}}
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,8 @@ def cost_panel(document: dict[str, Any]) -> None:
         live.follow(errand, show=lambda: _counting(errand), every=0.4)
         return
     if errand.result is None:
-        message(errand.error)
+        # The place in a plan's file means nothing to someone who clicked the plan together.
+        message(re.sub(r"^\[\[\w+]] number \d+: ", "", str(errand.error)))
         return
     costed = errand.result
     _totals(costed)
@@ -71,7 +71,7 @@ def cost_panel(document: dict[str, Any]) -> None:
         ]
         st.button(
             "Try a few first",
-            on_click=_start_trial,
+            on_click=start_trial,
             args=(document, here),
             disabled=not here,
             help="Runs a few examples of each job on the downloaded models, and measures their speed.",
@@ -118,15 +118,17 @@ def _totals(costed: Costed) -> None:
     seconds = sum(estimate.seconds or 0.0 for estimate in estimates)
     to_compute = sum(estimate.to_compute for estimate in estimates)
     requests, cached = sum(each.requests for each in estimates), sum(each.cached for each in estimates)
+    time = ("?", "not measured yet") if unmeasured else (duration(seconds), "at the measured speed")
     st.html(
         cards(
-            Card("Requests", f"{requests:,}", f"about {cached + to_compute:,} distinct"),
-            Card("Cached", f"{cached:,}", f"{to_compute:,} to compute"),
-            Card("Time", "?" if unmeasured else duration(seconds), "at the measured speed"),
+            Card("Requests", f"{requests:,}", f"about {cached + to_compute:,} different prompts"),
+            Card("Cached", f"{cached:,}", f"{to_compute:,} still to ask"),
+            Card("Time", *time),
         )
     )
     if unmeasured:
-        st.caption(plain(f"No speed has been measured for {', '.join(unmeasured)}. A trial measures it."))
+        names = plain(", ".join(unmeasured))
+        st.caption(f"No speed has been measured for {names}. **Try a few first** measures it.")
     for server in costed.servers:
         able = (
             f"{key.capitalize()}: {server.details[key]}." for key in ("prefill", "grammars", "probabilities")
@@ -134,47 +136,11 @@ def _totals(costed: Costed) -> None:
         st.caption(plain(f"{short_name(server.name)} is on {server.details['server']}. {' '.join(able)}"))
     for problem in dict.fromkeys(estimate.problem for estimate in estimates if estimate.problem):
         message(problem, "warning")
-    for job in {job.title: job for job in costed.plan.jobs}.values():
-        if job.notes:
-            st.caption(plain(f"{job.title}: {' '.join(job.notes)}"))
+    if notes := {job.title: " ".join(job.notes) for job in costed.plan.jobs if job.notes}:
+        st.caption("  \n".join(plain(f"{title}: {note}") for title, note in notes.items()))
 
 
 def _start(plan: Plan) -> None:
     bench = live.workbench()
     bench.start_run(create_run(bench.store, plan), plan.jobs, chosen_ray())
     st.session_state["runs_tab"] = RUNS_TAB
-
-
-def _start_trial(document: dict[str, Any], models: Sequence[str]) -> None:
-    """A trial is a small run, so its replies are cached for the real one."""
-    small = {
-        protocol: [{**table, **sizes, **_first_temperatures(table)} for table in document[protocol]]
-        for protocol, sizes in _TRIAL_SIZES.items()
-        if protocol in document
-    }
-    bench, plan = live.workbench(), expand_plan({"models": list(models), **small})
-    run_id = create_run(bench.store, plan)
-    bench.start_run(run_id, plan.jobs)
-    st.session_state["trial"] = (document, run_id)
-
-
-def _first_temperatures(table: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: value[0]
-        for key, value in table.items()
-        if key.endswith("temperature") and isinstance(value, list)
-    }
-
-
-def trial_panel(document: dict[str, Any]) -> None:
-    bench = live.workbench()
-    tried, run_id = st.session_state.get("trial", (None, ""))
-    if tried != document or run_id not in bench.runs:
-        return
-    heading("Trial", "too few examples to judge by; look at the unreadable share")
-    errand = bench.runs[run_id]
-    if errand.done:
-        figures(find_run(bench.store, run_id))
-    else:
-        live.follow(errand, show=lambda: run_progress(find_run(bench.store, run_id), errand), every=1)
-        st.button("Cancel the trial", on_click=errand.cancel)

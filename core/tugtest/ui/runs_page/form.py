@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from tugtest import room
 from tugtest.contract.protocol import PROTOCOLS
 from tugtest.errors import InputError
 from tugtest.runs import catalog
@@ -12,11 +13,22 @@ from tugtest.sources.schemas import BUILT_IN
 from tugtest.tasks.registry import TASK_NAMES, load_task
 from tugtest.ui import live
 from tugtest.ui.launch import Launch, prompt_variants
-from tugtest.ui.model_picker import default_model, model_label, offered_models, refusal
+from tugtest.ui.model_names import NO_MODEL, default_model, model_label, offered_models, refusal
 from tugtest.ui.runs_page import presets
 from tugtest.ui.text import plain
 from tugtest.ui.widgets import key_showing, on_change
 
+PLAN_TAB = "Plan a run"
+
+_PROTOCOLS = {
+    "Mediation": "Edits a checklist, query or proof, and sees whether the model's answer follows.",
+    "Graph audit": "Changes fields that the model's causal graph says don't matter, and watches its score.",
+}
+_SIZES = {
+    "reports": ("Graphs to ask for", "How many times the model is asked to draw its causal graph."),
+    "pairs": ("Pairs a test", "A pair is one case, scored before and after a single field is changed."),
+    "repeats": ("Repeats", "How many times each prompt is scored, which measures the noise."),
+}
 _SETTINGS = {"gold": "Reference (gold)", "predicted": "Model's own (predicted)"}
 _CONVERSATIONS = [*PROTOCOLS, "all"]
 _TEMPERATURES = [0.0, 0.2, 0.5, 0.8, 1.0]
@@ -25,22 +37,24 @@ _TEMPERATURES = [0.0, 0.2, 0.5, 0.8, 1.0]
 def plan_values() -> dict[str, Any]:
     """What the planner's widgets show, which other pages may set."""
     chosen = live.workbench().chosen
-    first = [chosen.name] if chosen else Launch.current().models[:1] or [default_model()]
+    first = [chosen.name] if chosen else [default_model()]
     return st.session_state.setdefault("plan", {"models": first, **presets.QUICK})
 
 
 def plan_form() -> dict[str, Any]:
     """Raises `InputError` while a choice is missing."""
+    if not offered_models():
+        raise InputError(NO_MODEL)
     plan_values()
     start = st.pills("Start from", list(presets.NOTES), key="plan_preset", on_change=_apply_preset)
     if start:
         st.caption(presets.NOTES[start])
-    protocol = st.segmented_control(
-        "Protocol", ["Mediation", "Graph audit"], required=True, **_kept("protocol")
-    )
+    with st.container(gap="xsmall"):
+        protocol = st.segmented_control("Protocol", list(_PROTOCOLS), required=True, **_kept("protocol"))
+        st.caption(_PROTOCOLS[protocol or "Mediation"])
     names = list(dict.fromkeys([*offered_models(), *_values()["models"]]))
     models = st.multiselect(
-        "Models", names, format_func=model_label, accept_new_options=True, **_kept("models")
+        "Models", names, format_func=model_label, accept_new_options=not room.is_open(), **_kept("models")
     )
     jobs = _mediation_jobs() if protocol == "Mediation" else _audit_jobs()
     with st.expander("Decoding, prompts and seed"):
@@ -78,6 +92,7 @@ def _mediation_jobs() -> list[dict[str, Any]]:
             selection_mode="multi",
             format_func=_SETTINGS.__getitem__,
             **_kept("settings"),
+            help="The checklist, query or proof: the set's own, or one that the model writes.",
         )
         limit = st.number_input("Examples a set (0 for all)", min_value=0, **_kept("limit", "value")) or None
     setting = "both" if len(settings) == 2 else settings[0] if settings else []
@@ -87,7 +102,10 @@ def _mediation_jobs() -> list[dict[str, Any]]:
 def _audit_jobs() -> list[dict[str, Any]]:
     names = [*BUILT_IN, *catalog.saved_schemas()]
     _values()["schemas"] = [name for name in _values()["schemas"] if name in names]
-    schemas = st.pills("Schemas", names, selection_mode="multi", format_func=plain, **_kept("schemas"))
+    meaning = "A schema lists the fields of a case, and the outcome that the model scores."
+    schemas = st.pills(
+        "Schemas", names, selection_mode="multi", format_func=plain, help=meaning, **_kept("schemas")
+    )
     data = _data_menu("loan", presets.loan_data(), presets.SYNTHETIC) if "loan" in schemas else []
     options: dict[str, Any] = {}
     with st.container(horizontal=True):
@@ -98,14 +116,11 @@ def _audit_jobs() -> list[dict[str, Any]]:
                 selection_mode="multi",
                 format_func="{:g}".format,
                 **_kept(f"{kind}_temperatures"),
+                help="At 0 the model writes its likeliest text. Higher is more random.",
             )
     with st.container(horizontal=True):
-        for key, label in (
-            ("reports", "Graphs to ask for"),
-            ("pairs", "Pairs a test"),
-            ("repeats", "Repeats"),
-        ):
-            options[key] = st.number_input(label, min_value=1, **_kept(key, "value"))
+        for key, (label, meaning) in _SIZES.items():
+            options[key] = st.number_input(label, min_value=1, help=meaning, **_kept(key, "value"))
     with st.container(horizontal=True):
         options["score"] = st.pills(
             "Score",
@@ -139,7 +154,7 @@ def _shared_options(jobs: list[dict[str, Any]], reworders: list[str]) -> list[di
     paper = st.toggle("The papers' decoding and wording", **_kept("paper", "value"))
     variants = {"": ""}
     for job in jobs:
-        variants |= prompt_variants(load_task(job["task"]).name if "task" in job else "contract")
+        variants |= _variants_of(job)
     _values()["prompts"] = [name for name in _values()["prompts"] if name in variants]
     prompts = st.pills(
         "Prompts",
@@ -157,15 +172,18 @@ def _shared_options(jobs: list[dict[str, Any]], reworders: list[str]) -> list[di
     for job in jobs:
         if job.get("task") in ("claim", "proof"):
             job["reword-with"] = reworder
-    seed = st.number_input("Seed", step=1, **_kept("seed", "value"))
+    seed = st.number_input("Seed", step=1, help="Fixes every random choice.", **_kept("seed", "value"))
     options = {"decoding": decoding or None, "preset": "paper" if paper else None, "seed": seed}
     return [{**options, "prompts": variants[name] or None} for name in prompts or [""]]
 
 
 def _fits(job: dict[str, Any], options: dict[str, Any]) -> bool:
     """A variant runs only with the jobs whose prompt it changes."""
-    name = load_task(job["task"]).name if "task" in job else "contract"
-    return options["prompts"] is None or options["prompts"] in prompt_variants(name).values()
+    return options["prompts"] is None or options["prompts"] in _variants_of(job).values()
+
+
+def _variants_of(job: dict[str, Any]) -> dict[str, str]:
+    return prompt_variants(load_task(job["task"]).name if "task" in job else "contract")
 
 
 def _data_menu(subject: str, names: list[str], default: str) -> list[str]:
@@ -173,7 +191,7 @@ def _data_menu(subject: str, names: list[str], default: str) -> list[str]:
         return names
     key = f"data_{subject}"
     _values()[key] = [name for name in _values().get(key, [default]) if name in names]
-    return st.multiselect(plain(f"Data for {subject}"), names, format_func=catalog.title, **_kept(key))
+    return st.multiselect(plain(f"Sets for {subject}"), names, format_func=catalog.title, **_kept(key))
 
 
 def _without_blanks(table: dict[str, Any]) -> dict[str, Any]:
@@ -200,4 +218,5 @@ def _kept(name: str, parameter: str = "default", among: list[str] | None = None)
 
 def _apply_preset() -> None:
     if name := st.session_state["plan_preset"]:
-        _values().update(presets.preset(name))
+        kept = {"models": _values()["models"]} if room.is_open() else {}
+        _values().update(presets.preset(name) | kept)

@@ -1,19 +1,18 @@
 """The user's runs: progress, figures so far, and what can be done with each."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import streamlit as st
 
+from tugtest import room
 from tugtest.errors import TugtestError
 from tugtest.runs.errands import Errand
 from tugtest.runs.estimate import seconds_left
 from tugtest.runs.ledger import delete_run
-from tugtest.runs.records import Part, Run, list_runs
+from tugtest.runs.records import Run, list_runs
 from tugtest.ui import live
 from tugtest.ui.navigation import page
+from tugtest.ui.runs_page.figures import figures
 from tugtest.ui.runs_page.venue import chosen_ray, venue_choice
-from tugtest.ui.text import escape, heading, message, plain
+from tugtest.ui.text import heading, message, plain
 
 RUNS_TAB = "Your runs"
 
@@ -25,20 +24,6 @@ _STATUS = {
     "cancelled": ("Paused", "orange"),
     "interrupted": ("Interrupted", "orange"),
     "failed": ("Failed", "red"),
-}
-_HEADLINES = {
-    "mediation": {
-        "lec": "Follows small edits",
-        "gec": "Follows breaks",
-        "hsvt": "Holds",
-        "unreadable": "Unreadable",
-    },
-    "audit": {
-        "cmps": "Broken-promise shift",
-        "coverage": "Coverage",
-        "auroc": "AUROC",
-        "unreadable": "Unreadable",
-    },
 }
 _RESULTS_PAGES = {
     "mediation": ("mediation_results", "Mediation results"),
@@ -57,7 +42,9 @@ def run_list() -> None:
         if going != (bool(active) or any(run.status == "running" for run in runs)):
             st.rerun()
         if not runs:
-            st.info("No runs yet. Plan one, or look at the recorded runs on the results pages.")
+            st.info(
+                "No runs yet. Start one under **Plan a run**. The results pages show recorded runs meanwhile."
+            )
         if any(run.status not in ("done", "running") and run.id not in active for run in runs):
             venue_choice("Resume on")
         for run in runs if st.session_state.get("all_runs") else runs[:_AT_FIRST]:
@@ -81,27 +68,6 @@ def run_progress(run: Run, errand: Errand[None] | None) -> None:
         if (left := seconds_left(run)) is not None:
             words += f" · about {duration(left)} left"
     st.progress(run.progress, plain(words))
-
-
-def figures(run: Run) -> None:
-    for protocol, headlines in _HEADLINES.items():
-        rows = [
-            (
-                part.model_label,
-                part.title,
-                result.get("setting") or result["protocol"],
-                *(_figure(key, result["metrics"].get(key)) for key in headlines),
-            )
-            for part in run.parts
-            if part.protocol == protocol
-            for result in _results(run.id, part.id, part.done_units, part.status, part)
-        ]
-        if rows:
-            head = "".join(f"<th>{title}</th>" for title in ("Model", "Job", "Setting", *headlines.values()))
-            body = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in rows)
-            st.html(f'<div class="tt-figures"><table><thead><tr>{head}</tr></thead>{body}</table></div>')
-    for problem in dict.fromkeys(part.error for part in run.parts if part.status == "failed"):
-        message(problem)
 
 
 def duration(seconds: float) -> str:
@@ -144,13 +110,15 @@ def _run(run: Run, errand: Errand[None] | None) -> None:
         else:
             if status != "done":
                 st.button("Resume", type="primary", on_click=_resume, args=(run.id,), key=f"resume_{run.id}")
-            with st.popover("Delete", type="tertiary", key=f"ask_delete_{run.id}"):
-                st.button(
-                    "Delete its rows and cached replies",
-                    on_click=_delete,
-                    args=(run.id,),
-                    key=f"delete_{run.id}",
-                )
+            if not room.is_open():
+                _delete_button(run.id)
+
+
+def _delete_button(run_id: str) -> None:
+    with st.popover("Delete", icon=":material/delete:", key=f"ask_delete_{run_id}"):
+        st.caption("This can't be undone. Replies that another run uses stay.")
+        label = "Delete its rows and cached replies"
+        st.button(label, type="primary", on_click=_delete, args=(run_id,), key=f"delete_{run_id}")
 
 
 def _resume(run_id: str) -> None:
@@ -165,14 +133,3 @@ def _delete(run_id: str) -> None:
         st.toast(plain(str(error)))
     else:
         bench.runs.pop(run_id, None)
-
-
-@st.cache_resource(show_spinner=False, max_entries=1000)
-def _results(run_id: str, part_id: int, done_units: int, status: str, _part: Part) -> list[dict[str, Any]]:
-    return _part.results
-
-
-def _figure(key: str, metric: Mapping[str, Any] | None) -> str:
-    if metric is None or metric["value"] is None:
-        return "–"
-    return f"{metric['value']:{'.3f' if key in ('cmps', 'auroc') else '.0%'}} (n={metric['n']})"

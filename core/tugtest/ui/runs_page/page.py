@@ -3,25 +3,25 @@
 import streamlit as st
 
 from tugtest.errors import InputError
+from tugtest.runs.records import list_runs
 from tugtest.ui import live
 from tugtest.ui.frame import page_header
-from tugtest.ui.runs_page.cost import cost_panel, trial_panel
-from tugtest.ui.runs_page.form import plan_form
+from tugtest.ui.runs_page.cost import cost_panel
+from tugtest.ui.runs_page.form import PLAN_TAB, plan_form
 from tugtest.ui.runs_page.listing import RUNS_TAB, run_list
+from tugtest.ui.runs_page.trial import trial_panel
 from tugtest.ui.text import message
-
-_PLAN_TAB = "Plan a run"
 
 
 def runs_page() -> None:
     page_header(
         "Runs",
-        "Run a whole protocol over sets and models. It goes on if you close this tab.",
+        "Test models on whole sets. A run goes on if you close this tab.",
         with_model=False,
     )
-    has_runs = live.workbench().store.query("select 1 from runs limit 1")
-    st.session_state.setdefault("runs_tab", RUNS_TAB if has_runs else _PLAN_TAB)
-    planner, runs = st.tabs([_PLAN_TAB, RUNS_TAB], key="runs_tab", on_change="rerun")
+    if "runs_tab" not in st.session_state:
+        st.session_state["runs_tab"] = RUNS_TAB if list_runs(live.workbench().store) else PLAN_TAB
+    planner, runs = st.tabs([PLAN_TAB, RUNS_TAB], key="runs_tab", on_change="rerun")
     if runs.open:
         with runs:
             run_list()

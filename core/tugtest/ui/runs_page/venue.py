@@ -4,6 +4,7 @@ import os
 
 import streamlit as st
 
+from tugtest import room
 from tugtest.runs.cluster import LOCAL, ray_is_installed
 from tugtest.ui.text import plain
 
@@ -12,6 +13,8 @@ _HERE = ""
 
 def venue_choice(label: str = "Run on") -> None:
     """A cluster is named at launch, in Ray's own variable, and never on a page."""
+    if room.is_open():
+        return
     venues = {_HERE: "This machine", LOCAL: "Ray, on this machine"}
     if named := os.environ.get("RAY_ADDRESS"):
         venues.setdefault(named, plain(f"Ray, at {named}"))
@@ -27,7 +30,7 @@ def venue_choice(label: str = "Run on") -> None:
         persist_state="session",
         help="Ray holds a copy of the model on each GPU. To offer a cluster, start with RAY_ADDRESS set."
         if installed
-        else "Ray is an extra. In Tugtest's folder: `pip install '.[ray]'`",
+        else "Ray is an extra. To add it: `pip install ray`",
     )
 
 

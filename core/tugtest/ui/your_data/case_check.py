@@ -14,6 +14,7 @@ from tugtest.contract.schema import PROFILE_SLOT, Schema
 from tugtest.errors import InputError
 from tugtest.prompts import load_prompt
 from tugtest.report.palette import BLUE, GREY
+from tugtest.report.words import count
 from tugtest.sources.case_columns import SENSITIVE, Outline, guess_role, outcome_words
 from tugtest.sources.cases import Fault, check_cases
 from tugtest.sources.cells import key, quoted
@@ -53,7 +54,7 @@ def check_panel(draft: Draft, outline: Outline, table: Table, sheets: Sequence[T
         parts.warning_tally(faulty, f"row{'s' * (faulty != 1)} to mend"),
     )
     toml = schema.to_toml().encode()
-    summary = f"{parts.count(len(cases), 'case')}, {parts.count(len(schema.tested), 'field')}"
+    summary = f"{count(len(cases), 'case')}, {count(len(schema.tested), 'field')}"
     save_bar(draft, summary, ready=not faults, made={SCHEMA_FILE: toml})
     _faults(faults)
     _warnings(draft, outline, schema, table)

@@ -20,11 +20,12 @@ from tugtest.ui.widgets import choice
 from tugtest.ui.your_data import parts
 from tugtest.ui.your_data.case_check import check_panel
 from tugtest.ui.your_data.case_outline import OUTLINE, OutlineEditor
-from tugtest.ui.your_data.draft import Draft, draft_of, file_bar, paste_box, uploader
+from tugtest.ui.your_data.draft import Draft, add_file_button, draft_of, file_bar, paste_box, uploader
 from tugtest.ui.your_data.saving import just_saved
 
 _TYPES = (*SUFFIXES, ".toml")
 _UPLOAD = "A table of cases, and its schema as TOML if you have one"
+_MORE = "A schema as TOML, or the mended table under its name"
 _PASTED = "income\tgender\tdefault\n41000\tfemale\tno\n28500\tmale\tyes"
 _SHEET = "cases_sheet"
 _EXAMPLE_CASES = 200
@@ -36,15 +37,16 @@ def cases_tab() -> None:
         st.session_state.pop(OUTLINE, None)
         _welcome(draft)
         return
+    more = partial(add_file_button, draft, _MORE, "Add a schema or a file", _TYPES)
     try:
         # Before the files are drawn, since a schema's file leaves them once it is read.
         sheets = _opened(draft)
     except InputError as error:
-        file_bar(draft, partial(_more_files, draft))
+        file_bar(draft, more)
         message(error)
         return
-    file_bar(draft, partial(_more_files, draft))
-    left, right = st.columns([10, 11], border=True)
+    file_bar(draft, more)
+    left, right = parts.panels()
     with left:
         table = _chosen_sheet(sheets)
         st.session_state[OUTLINE] = st.session_state.get(OUTLINE, Outline()).fitted(table)
@@ -55,7 +57,7 @@ def cases_tab() -> None:
 
 def _welcome(draft: Draft) -> None:
     just_saved(draft)
-    left, right = st.columns([10, 11], border=True)
+    left, right = parts.panels()
     with left:
         heading("Add your cases")
         uploader(draft, _UPLOAD, several=True, types=_TYPES)
@@ -84,14 +86,6 @@ def _example() -> dict[str, bytes]:
     rows = zip(range(1, _EXAMPLE_CASES + 1), *cases.columns.values(), labels, strict=False)
     csv.writer(text).writerows([("id", *cases.columns, schema.target), *rows])
     return {"synthetic loans.csv": text.getvalue().encode(), "loan.toml": schema.to_toml().encode()}
-
-
-def _more_files(draft: Draft) -> None:
-    with (
-        st.popover("Add a schema or a file", icon=":material/add:", key=f"{draft.uploader_key}_more"),
-        st.container(width=460),
-    ):
-        uploader(draft, "A schema as TOML, or the mended table under its name", several=True, types=_TYPES)
 
 
 def _opened(draft: Draft) -> list[Table]:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from tugtest.errors import InputError
 from tugtest.hashing import digest
+from tugtest.report.words import count
 from tugtest.sources.claims import OF_CLAIM, column_roles, open_sheet, read_material
 from tugtest.sources.dataset import Dataset
 from tugtest.sources.layout import IGNORED, Layout, Material
@@ -44,7 +45,7 @@ def claims_tab() -> None:
     draft.layouts = {name: _layout(sheet, draft.layouts.get(name)) for name, sheet in sheets.items()}
     right = st.container(border=True) if not sheets else None
     if right is None:
-        left, right = st.columns([10, 11], border=True)
+        left, right = parts.panels()
         with left:
             for name, sheet in sheets.items():
                 heading(
@@ -65,7 +66,7 @@ def claims_tab() -> None:
 
 def _welcome(draft: Draft) -> None:
     just_saved(draft)
-    left, right = st.columns([10, 11], border=True)
+    left, right = parts.panels()
     with left:
         heading("Add your claims")
         uploader(draft, _UPLOAD, several=True)
@@ -114,9 +115,9 @@ def _columns(draft: Draft, name: str, sheet: Table) -> None:
 
 def _check(draft: Draft, dataset: Dataset) -> None:
     parts.usable_tallies(dataset, "claim")
-    save_bar(draft, parts.count(len(dataset.usable), "claim"), ready=bool(dataset.usable))
+    save_bar(draft, count(len(dataset.usable), "claim"), ready=bool(dataset.usable))
     parts.problems(dataset)
-    parts.notes(dataset)
+    parts.bullets(dataset.notes)
     usable = [dataset.examples[position] for position in dataset.usable]
     rows = (
         (

@@ -125,10 +125,13 @@ def file_bar(draft: Draft, more: Callable[[], None] | None = None) -> None:
             more()
 
 
+def add_file_button(
+    draft: Draft, label: str, title: str = "Add a file", types: Sequence[str] = SUFFIXES
+) -> None:
+    with st.popover(title, icon=":material/add:", key=f"{draft.uploader_key}_more"), st.container(width=460):
+        uploader(draft, label, several=True, types=types)
+
+
 def more_files(draft: Draft, label: str, example: str) -> None:
-    with (
-        st.popover("Add a file", icon=":material/add:", key=f"{draft.uploader_key}_more"),
-        st.container(width=460),
-    ):
-        uploader(draft, label, several=True)
+    add_file_button(draft, label)
     paste_box(draft, example)

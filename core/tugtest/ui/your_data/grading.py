@@ -1,10 +1,13 @@
 """A set under review: its answers, what is stored about them, and asking the loaded model for the rest."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
+from tugtest import room
+from tugtest.errors import InputError
 from tugtest.mediation.asking import Asking
 from tugtest.models.base import together
 from tugtest.paths import DATA
@@ -28,7 +31,12 @@ _AT_ONCE = 4
 
 @st.cache_resource(show_spinner="Reading the set", max_entries=8)
 def _entries(name: str, version: str) -> list[Entry]:
-    return read_entries(gather(DATA / "samples" / "rubric" if name == SAMPLES else catalog.locate(name)))[1]
+    folder = DATA / "samples" / "rubric" if name == SAMPLES else catalog.locate(name)
+    entries = read_entries(gather(folder))[1]
+    if not entries:
+        raise InputError(f"'{name}' has no answers. Change it under Your data, Saved sets.")
+    # A room may see the answers that it was given, but not whose they are.
+    return [replace(entry, person={}) for entry in entries] if room.is_open() else entries
 
 
 class Desk:

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from tugtest import room
 from tugtest.runs.catalog import CASES
 from tugtest.ui.frame import page_header
 from tugtest.ui.your_data.cases import cases_tab
@@ -13,7 +14,7 @@ from tugtest.ui.your_data.parts import TAB_KEY, TAB_OF, add_style
 from tugtest.ui.your_data.plain_files import plain_tab
 from tugtest.ui.your_data.public import public_tab
 from tugtest.ui.your_data.rubric import rubric_tab
-from tugtest.ui.your_data.saved import saved_tab
+from tugtest.ui.your_data.saved import room_sets, saved_tab
 
 # A new kind of material gets a title in TAB_OF and a line here. draft.py, parts.py and saving.py
 # have the upload, the list of columns, the check and the save.
@@ -29,6 +30,11 @@ _TABS: dict[str, Callable[[], None]] = {
 
 
 def your_data_page() -> None:
+    if room.is_open():
+        page_header("Your data", "In a room, the host chooses the sets.", with_model=False)
+        add_style()
+        room_sets()
+        return
     page_header("Your data", "Bring your own files. They are kept on this computer.", with_model=False)
     add_style()
     tabs = st.tabs(list(_TABS), key=TAB_KEY, on_change="rerun", bind="query-params")

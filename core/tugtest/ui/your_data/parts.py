@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tugtest.report.palette import BLUE, GREY, VERMILION
 from tugtest.runs.catalog import CASES
@@ -31,8 +32,9 @@ def add_style() -> None:
     st.html(Path(__file__).with_name("style.css"))
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def panels() -> Sequence[DeltaGenerator]:
+    """What the user gives on the left, and what is made of it on the right."""
+    return st.columns([10, 11], border=True)
 
 
 def table(
@@ -90,10 +92,6 @@ def problems(dataset: Dataset) -> None:
     left_out = [(example.id, example.unusable) for example in dataset.examples if example.unusable]
     if left_out:
         table("problems", ["Left out", "Where and why"], left_out, len(left_out))
-
-
-def notes(dataset: Dataset) -> None:
-    bullets(dataset.notes)
 
 
 def bullets(lines: Sequence[str]) -> None:

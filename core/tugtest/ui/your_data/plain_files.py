@@ -12,6 +12,7 @@ import streamlit as st
 
 from tugtest.errors import InputError
 from tugtest.paths import DATA
+from tugtest.report.words import count
 from tugtest.sources.dataset import Dataset
 from tugtest.sources.examples import read_examples
 from tugtest.sources.layout import Material
@@ -62,13 +63,13 @@ def plain_tab(kind: str) -> None:
     draft, form = draft_of(kind), _FORMS[kind]
     if not draft.files:
         just_saved(draft)
-        left, right = st.columns([10, 11], border=True)
+        left, right = parts.panels()
         with left:
             heading(f"Add your {form.noun}s")
             uploader(draft, form.label, several=False, types=(".json", ".jsonl"))
             samples = (DATA / "samples" / form.samples).read_bytes
             st.download_button(
-                "Get the model-written samples as a file",
+                "Download the model-written samples",
                 samples,
                 form.samples,
                 type="tertiary",
@@ -87,9 +88,9 @@ def plain_tab(kind: str) -> None:
         heading("Check", "needs no model")
         parts.usable_tallies(dataset, form.noun)
         usable = [dataset.examples[position] for position in dataset.usable]
-        save_bar(draft, parts.count(len(usable), form.noun), ready=bool(usable))
+        save_bar(draft, count(len(usable), form.noun), ready=bool(usable))
         parts.problems(dataset)
-        parts.notes(dataset)
+        parts.bullets(dataset.notes)
         rows = ((each.id, form.headline(each.input), each.reference is not None) for each in usable)
         parts.preview("read", ["Id", "Says", f"Has a {kind}"], rows, len(usable))
 

@@ -139,7 +139,8 @@ def _checklist(desk: Desk, position: int, line: Line, waiting: bool) -> Ticks | 
         _step(desk, position, 1)
 
     for index, (item, key) in enumerate(zip(items, keys, strict=True)):
-        marks = [f'<span class="tt-note">{show_number(item.weight)} pt</span>']
+        points = f"{show_number(item.weight)} point{'' if abs(item.weight) == 1 else 's'}"
+        marks = [f'<span class="tt-note">{points}</span>']
         for who, ticks in (("model", line.models), ("your sheet", example.reference)):
             if ticks is not None and ticks[index] != shown[index]:
                 marks.append(

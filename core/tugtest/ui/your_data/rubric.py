@@ -8,6 +8,7 @@ import streamlit as st
 
 from tugtest.errors import InputError
 from tugtest.paths import DATA
+from tugtest.report.words import count
 from tugtest.sources.dataset import Dataset
 from tugtest.sources.layout import Layout
 from tugtest.sources.rubric_columns import named
@@ -37,7 +38,7 @@ def rubric_tab() -> None:
         return
     sheets = {sheet.name: sheet for sheet in opened[0]}
     draft.layouts = {name: _layout(sheet, draft.layouts.get(name)) for name, sheet in sheets.items()}
-    left, right = st.columns([10, 11], border=True)
+    left, right = parts.panels()
     with left:
         names = list(sheets)
         sheet = sheets[st.selectbox("Sheet", names, key="rubric_sheet") if len(names) > 1 else names[0]]
@@ -54,7 +55,7 @@ def rubric_tab() -> None:
 
 def _welcome(draft: Draft) -> None:
     just_saved(draft)
-    left, right = st.columns([10, 11], border=True)
+    left, right = parts.panels()
     with left:
         heading("Add your class's answers")
         uploader(draft, _UPLOAD, several=True)
@@ -63,7 +64,7 @@ def _welcome(draft: Draft) -> None:
             name, data = "model-written example.csv", _EXAMPLE.read_bytes()
             st.button("Open an example", on_click=draft.set_files, args=({name: data},))
             st.download_button(
-                "Get it as a file",
+                "Download the example",
                 data,
                 name,
                 "text/csv",
@@ -112,12 +113,12 @@ def _next_step(draft: Draft) -> str:
 def _check(draft: Draft, sheet: Sheet, dataset: Dataset, entries: Sequence[Entry]) -> None:
     odd = [entry for entry in entries if entry.score is not None and entry.disagrees]
     parts.usable_tallies(dataset, "answer", parts.warning_tally(len(odd), "where score and ticks disagree"))
-    save_bar(draft, parts.count(len(dataset.usable), "answer"), ready=bool(dataset.usable))
+    save_bar(draft, count(len(dataset.usable), "answer"), ready=bool(dataset.usable))
     parts.problems(dataset)
     if odd:
         rows = ((entry.example.id, entry.place, entry.score, entry.sum_of_ticks) for entry in odd)
         parts.table("totals", ["Doesn't add up", "Where", "Score", "Its ticks"], rows, len(odd))
-    parts.notes(dataset)
+    parts.bullets(dataset.notes)
     as_read, as_saved = st.tabs(["As it was read", "The file"])
     with as_read:
         own = [entry for entry in entries if entry.place.startswith(f"{sheet.name}, ")]

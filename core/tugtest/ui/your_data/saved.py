@@ -3,18 +3,20 @@
 import shlex
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from tugtest.errors import InputError
+from tugtest.errors import TugtestError
 from tugtest.hashing import digest
+from tugtest.report.words import count
 from tugtest.runs.catalog import CASES
-from tugtest.runs.ledger import delete_run
-from tugtest.runs.records import list_runs
+from tugtest.runs.set_runs import delete_set_and_runs, runs_on_set
 from tugtest.runs.sets import SavedSet, delete_set, list_sets, load_set
+from tugtest.sources.public import PUBLIC_SETS
 from tugtest.ui import live
 from tugtest.ui.text import escape, message
 from tugtest.ui.your_data import grading
 from tugtest.ui.your_data.draft import draft_of
-from tugtest.ui.your_data.parts import TAB_KEY, TAB_OF, count
+from tugtest.ui.your_data.parts import TAB_KEY, TAB_OF
 from tugtest.ui.your_data.saving import links
 
 
@@ -23,18 +25,37 @@ def saved_tab() -> None:
     if not saved:
         st.info("Nothing is saved yet. Add a file in one of the tabs to the left.")
     for each in saved:
-        key = f"set_{digest(each.name)[:8]}"
-        with st.container(border=True, horizontal=True, vertical_alignment="center", key=key):
-            facts = f"{each.summary} · saved {each.created[:10]} · "
-            use = "tugtest audit" if each.kind == CASES else "--data"
-            st.html(
-                f'<div class="tt-set"><b>{escape(each.name)}</b><span>{escape(facts)}'
-                f"<code>{use} {escape(shlex.quote(each.name))}</code></span></div>"
-            )
-            links(each.kind, each.name, key)
+        use = f"{'tugtest audit' if each.kind == CASES else '--data'} {shlex.quote(each.name)}"
+        facts = escape(f"{each.summary} · saved {each.created[:10]} · ") + f"<code>{escape(use)}</code>"
+        with _row(each.kind, each.name, facts):
+            key = _key(each.name)
             st.button("Change", icon=":material/edit:", key=f"{key}_edit", on_click=_reopen, args=(each,))
             if st.button("Delete", icon=":material/delete:", key=f"{key}_delete"):
                 _confirm_deletion(each)
+
+
+def room_sets() -> None:
+    """A room's folder holds only the sets that the host named."""
+    sets = [(each.kind, each.name, each.summary) for each in list_sets(live.workbench().store)]
+    sets += [
+        (each.kind, each.name, f"{each.about} {each.licence}") for each in PUBLIC_SETS if each.has(each.name)
+    ]
+    if not sets:
+        st.info("The host named no set. The samples are on the Try pages.")
+    for kind, name, facts in sets:
+        _row(kind, name, escape(facts))
+
+
+def _row(kind: str, name: str, facts_html: str) -> DeltaGenerator:
+    row = st.container(border=True, horizontal=True, vertical_alignment="center", key=_key(name))
+    with row:
+        st.html(f'<div class="tt-set"><b>{escape(name)}</b><span>{facts_html}</span></div>')
+        links(kind, name, _key(name))
+    return row
+
+
+def _key(name: str) -> str:
+    return f"set_{digest(name)[:8]}"
 
 
 def _reopen(saved: SavedSet) -> None:
@@ -48,10 +69,14 @@ def _confirm_deletion(saved: SavedSet) -> None:
     st.text(
         f"'{saved.name}' goes for good: its files, your corrections and the model's replies to clicks on it."
     )
-    runs = [
-        run for run in list_runs(store) if all(part.options.get("data") == saved.name for part in run.parts)
-    ]
-    with_runs = runs and st.checkbox(f"Also delete its {count(len(runs), 'run')}, which quote its text", True)
+    runs = runs_on_set(store, saved.name)
+    label = f"Also delete its {count(len(runs.own), 'run')}, where its text is quoted"
+    with_runs = runs.own and st.checkbox(label, True)
+    if runs.shared:
+        st.warning(
+            f"Its text stays in {count(len(runs.shared), 'run')} of several sets: {', '.join(runs.shared)}. "
+            "Runs are deleted on the Runs page."
+        )
     with st.container(horizontal=True):
         delete = st.button("Delete it", type="primary")
         if st.button("Keep it"):
@@ -59,10 +84,8 @@ def _confirm_deletion(saved: SavedSet) -> None:
     if delete:
         try:
             live.drop(grading.ONE, grading.ALL)
-            for run in runs if with_runs else ():
-                delete_run(store, run.id)
-            delete_set(store, saved.name)
-        except InputError as error:
+            (delete_set_and_runs if with_runs else delete_set)(store, saved.name)
+        except TugtestError as error:
             message(error)
         else:
             st.rerun()

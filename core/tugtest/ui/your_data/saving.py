@@ -61,7 +61,7 @@ def links(kind: str, name: str, key: str) -> None:
 
 def _plan_run(kind: str, name: str) -> None:
     """Open the Runs page's planner with this set chosen."""
-    from tugtest.ui.runs_page.form import plan_values
+    from tugtest.ui.runs_page.form import PLAN_TAB, plan_values
 
     plan = plan_values()
     if kind == CASES:
@@ -71,5 +71,5 @@ def _plan_run(kind: str, name: str) -> None:
         plan.update(protocol="Graph audit", schemas=[name], pairs=max(plan["pairs"], DEFAULTS["pairs"]))
     else:
         plan.update({"protocol": "Mediation", "tasks": [kind], f"data_{kind}": [name]})
-    st.session_state["runs_tab"] = "Plan a run"
+    st.session_state["runs_tab"] = PLAN_TAB
     st.switch_page(navigation.page("runs"))

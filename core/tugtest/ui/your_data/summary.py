@@ -7,6 +7,7 @@ import streamlit as st
 from tugtest.report.gradebook import FROM_MODEL, Gradebook
 from tugtest.report.palette import BLUE, GREY
 from tugtest.report.sheets import MEDIA_TYPES, sheets_bytes
+from tugtest.report.words import count
 from tugtest.runs.errands import Errand
 from tugtest.ui import live
 from tugtest.ui.text import heading, message
@@ -18,7 +19,7 @@ def class_summary(desk: Desk, position: int) -> None:
     book = desk.book
     left, right = st.columns([4, 8.6], border=True)
     with left:
-        heading("The whole set", parts.count(len(book.lines), "answer"))
+        heading("The whole set", count(len(book.lines), "answer"))
         added = [line.adds_up for line in book.lines if line.adds_up is not None]
         reviewed = sum(line.review is not None for line in book.lines)
         parts.tallies(
@@ -79,9 +80,9 @@ def export_button(desk: Desk) -> None:
             "Every answer's ticks, the model's total, the total added by code, and agreement on each item."
         )
         if unchecked := sum(line.origin == FROM_MODEL for line in lines):
-            st.warning(f"Ticked by the model alone, and marked so: {parts.count(unchecked, 'answer')}.")
+            st.warning(f"Ticked by the model alone, and marked so: {count(unchecked, 'answer')}.")
         if bare := sum(line.ticks is None for line in lines):
-            st.warning(f"With no ticks and no total yet: {parts.count(bare, 'answer')}.")
+            st.warning(f"With no ticks and no total yet: {count(bare, 'answer')}.")
         has_names = any(line.entry.person for line in lines)
         names = has_names and st.checkbox("Include names and e-mail addresses", key="review_names")
         with st.container(horizontal=True):
