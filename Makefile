@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Leaves out the tests that load weights or drive a browser.
 QUICK := not model and not browser
 
-.PHONY: run install test quick lint
+.PHONY: run install test quick lint check-install
 
 run: .venv/.installed
 	$(BIN)/tugtest
@@ -18,6 +18,10 @@ test: .venv/.installed
 
 quick: .venv/.installed
 	$(BIN)/pytest -m "$(QUICK)"
+
+# Installs a wheel, and then the last commit, into a new environment outside the checkout.
+check-install: .venv/.installed
+	$(BIN)/pytest tests/browser/check_install.py
 
 lint: .venv/.installed
 	$(BIN)/ruff check .
