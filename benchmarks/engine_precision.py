@@ -59,7 +59,7 @@ def choices(name: str, precision: str, count: int) -> dict[str, Choices]:
     for before, prompt in pairwise([(), *prompts]):
         first = shared_length(before, prompt) + 1
         asks.append(Ask.along(prompt[:first], [prompt[first:]]))
-    tokens = Choices.among(list(engine.reader.read(asks, UNWATCHED)))
+    tokens = Choices.among([rows.cpu().numpy() for rows in engine.reader.read(asks, UNWATCHED)])
     click.echo(f"{precision}: {engine.reader.path}")
     model.close()
     return {"verdicts": Choices.among([verdicts]), "next tokens": tokens}

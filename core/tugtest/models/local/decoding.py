@@ -1,10 +1,11 @@
 """One request, from its prompt to its reply, as a generator that asks for the probabilities it needs."""
 
 import re
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from typing import Literal
 
 import numpy as np
+import torch
 
 from tugtest.errors import ModelError
 from tugtest.models.base import Reply, Request
@@ -49,7 +50,7 @@ class Decoding:
 
     def run(
         self, grammars: Grammars, tuning: Tuning, on_text: Callable[[str], None]
-    ) -> Generator[Ask, np.ndarray, Reply]:
+    ) -> Generator[Ask, torch.Tensor, Reply]:
         logprobs = (yield from self._score()) if self._candidates else None
         written: list[int] = []
         finish: Finish = "stop"
@@ -66,22 +67,25 @@ class Decoding:
             on_text(text)
         return Reply(text, finish, logprobs, prompt_tokens=len(self.prompt), new_tokens=count)
 
-    def _score(self) -> Generator[Ask, np.ndarray, tuple[float, ...]]:
+    def _score(self) -> Generator[Ask, torch.Tensor, tuple[float, ...]]:
         closed = self._request.closed
         ask = Ask.along(self.prompt[: self._fork], [own if closed else own[:-1] for own in self._candidates])
-        after = dict(zip(ask.tails, (yield ask), strict=True))
+        used = list({token for tokens in self._candidates for token in tokens})
+        columns = np.concatenate([np.array(used, dtype=np.int64), self._vocabulary.terminators])
+        after = dict(zip(ask.tails, (yield ask)[:, columns].cpu().numpy(), strict=True))
+        column = {token: index for index, token in enumerate(used)}
         logprobs = []
         for tokens in self._candidates:
-            total = sum(float(after[tokens[:end]][token]) for end, token in enumerate(tokens))
+            total = sum(float(after[tokens[:end]][column[token]]) for end, token in enumerate(tokens))
             if closed:
-                total += float(np.logaddexp.reduce(after[tokens][self._vocabulary.terminators], dtype=float))
+                total += float(np.logaddexp.reduce(after[tokens][len(used) :], dtype=float))
             logprobs.append(total)
         _refuse_overflow(sum(logprobs))
         return tuple(logprobs)
 
     def _write_freely(
         self, written: list[int], tuning: Tuning, on_text: Callable[[str], None]
-    ) -> Generator[Ask, np.ndarray, Finish]:
+    ) -> Generator[Ask, torch.Tensor, Finish]:
         """Each token is chosen from its own true probabilities. A good guess only means they are at hand."""
         tokens = self._continuation(self._request.draft)[1] if self._request.draft else ()
         by_line = tokens and tuning.draft_by_line
@@ -97,18 +101,27 @@ class Decoding:
                 return finish
             on_text(self._partial_text(written))
 
-    def _accept(self, rows: np.ndarray, guess: Tokens, written: list[int]) -> Finish | None:
-        for row, guessed in zip(rows, [*guess, None], strict=True):
-            token = self._choose(row)
+    def _accept(self, rows: torch.Tensor, guess: Tokens, written: list[int]) -> Finish | None:
+        for token, guessed in zip(self._choices(rows), [*guess, None], strict=True):
             if finish := self._append(token, written):
                 return finish
             if token != guessed:
                 break
         return None
 
+    def _choices(self, rows: torch.Tensor) -> Iterator[int]:
+        """One row at a time, so that a row after a wrong guess uses up no random numbers."""
+        if self._random is not None:
+            yield from (self._choose(row.cpu().numpy()) for row in rows)
+            return
+        best = rows.max(dim=-1)
+        for logprob, token in zip(best.values.tolist(), best.indices.tolist(), strict=True):
+            _refuse_overflow(logprob)
+            yield token
+
     def _write_guided(
         self, written: list[int], grammars: Grammars, on_text: Callable[[str], None]
-    ) -> Generator[Ask, np.ndarray, Finish]:
+    ) -> Generator[Ask, torch.Tensor, Finish]:
         """Forced tokens cost no step: they join the stem of the next real choice."""
         guide = grammars.guide(self._request.grammar)
         while not guide.finished:
@@ -119,7 +132,8 @@ class Decoding:
                 if len(tokens) > 1:
                     if written:
                         on_text(self._partial_text(written))
-                    tokens = [self._choose((yield Ask(self.prompt + tuple(written)))[0], allowed)]
+                    ask = Ask(self.prompt + tuple(written))
+                    tokens = [self._choose((yield ask)[0].cpu().numpy(), allowed)]
             for token in tokens:
                 guide.advance(token)
                 if finish := self._append(token, written):

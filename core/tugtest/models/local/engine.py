@@ -4,7 +4,6 @@ import functools
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 
 from tugtest.models.base import Message, Reply, Request, Watch
@@ -71,7 +70,7 @@ class Engine:
         self, steps: dict[int, Generator[Ask, Any, Reply]], watch: Watch
     ) -> Iterator[tuple[int, Reply]]:
         """Each round answers every unfinished request's next ask."""
-        results: Iterator[np.ndarray | None] = iter([None] * len(steps))
+        results: Iterator[torch.Tensor | None] = iter([None] * len(steps))
         waiting = list(steps)
         while waiting:
             asks = {}
@@ -83,7 +82,7 @@ class Engine:
                     yield index, finished.value
             waiting, results = list(asks), self._read(list(asks.values()), watch)
 
-    def _read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[np.ndarray]:
+    def _read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[torch.Tensor]:
         """Out of memory, carry on with smaller passes and a smaller cache."""
         done = 0
         while done < len(asks):

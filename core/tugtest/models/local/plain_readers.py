@@ -4,7 +4,6 @@ import copy
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 
 from tugtest.models.base import Watch
@@ -16,22 +15,22 @@ from tugtest.models.local.tuning import Tuning
 _WORTH_KEEPING = 16
 
 
-def _logprobs(logits: torch.Tensor) -> np.ndarray:
-    return logits.float().log_softmax(dim=-1).cpu().numpy()
+def _logprobs(logits: torch.Tensor) -> torch.Tensor:
+    return logits.float().log_softmax(dim=-1)
 
 
-def _in_order(ask: Ask, branches: Sequence[Tokens], rows: Sequence[np.ndarray]) -> np.ndarray:
+def _in_order(ask: Ask, branches: Sequence[Tokens], rows: Sequence[torch.Tensor]) -> torch.Tensor:
     """Rearrange each branch's rows, which begin with the stem's, into a row for each tail."""
     by_tail = {
         branch[:end]: row for branch, own in zip(branches, rows, strict=True) for end, row in enumerate(own)
     }
-    return np.stack([by_tail[tail] for tail in ask.tails])
+    return torch.stack([by_tail[tail] for tail in ask.tails])
 
 
 class _Checkpoint(NamedTuple):
     cache: Any
     # The log-probabilities of the next token.
-    row: np.ndarray
+    row: torch.Tensor
 
 
 class PrefixReader(Reader):
@@ -61,7 +60,7 @@ class PrefixReader(Reader):
         self._pass_tokens = max(1, self._pass_tokens // 2)
         return self._most_checkpoints > 0
 
-    def read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[np.ndarray]:
+    def read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[torch.Tensor]:
         for index, ask in enumerate(asks):
             watch.check()
             neighbours = [self._previous, *(other.stem for other in asks[index + 1 : index + 2])]
@@ -69,10 +68,10 @@ class PrefixReader(Reader):
             start = self._reach(ask.stem, sorted(forks), watch)
             self._previous = ask.stem
             branches = ask.branches()
-            rows = [np.vstack([start.row, *self._after(start, branch, watch)]) for branch in branches]
+            rows = [torch.vstack([start.row, *self._after(start, branch, watch)]) for branch in branches]
             yield _in_order(ask, branches, rows)
 
-    def _after(self, start: _Checkpoint, branch: Tokens, watch: Watch) -> Sequence[np.ndarray]:
+    def _after(self, start: _Checkpoint, branch: Tokens, watch: Watch) -> Sequence[torch.Tensor]:
         return (
             list(self._forward(branch, copy.deepcopy(start.cache), len(branch), watch)[1]) if branch else []
         )
@@ -102,7 +101,7 @@ class PrefixReader(Reader):
             del self._checkpoints[next(iter(self._checkpoints))]
 
     @torch.no_grad()
-    def _forward(self, tokens: Tokens, cache: Any, rows: int, watch: Watch) -> tuple[Any, np.ndarray]:
+    def _forward(self, tokens: Tokens, cache: Any, rows: int, watch: Watch) -> tuple[Any, torch.Tensor]:
         watch.check()
         ids = torch.tensor([tokens], device=self._model.device)
         output = self._model(input_ids=ids, cache=cache, use_cache=True, logits_to_keep=rows)
@@ -125,13 +124,13 @@ class BatchReader(Reader):
         self._pass_tokens //= 2
         return self._pass_tokens > 0
 
-    def read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[np.ndarray]:
+    def read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[torch.Tensor]:
         rows = self._rows([(ask.stem, branch) for ask in asks for branch in ask.branches()], watch)
         for ask in asks:
             branches = ask.branches()
             yield _in_order(ask, branches, [next(rows) for _ in branches])
 
-    def _rows(self, sequences: Sequence[tuple[Tokens, Tokens]], watch: Watch) -> Iterator[np.ndarray]:
+    def _rows(self, sequences: Sequence[tuple[Tokens, Tokens]], watch: Watch) -> Iterator[torch.Tensor]:
         longest = max(len(stem) + len(branch) for stem, branch in sequences)
         size = max(1, self._pass_tokens // longest)
         for first in range(0, len(sequences), size):
@@ -139,7 +138,7 @@ class BatchReader(Reader):
             yield from self._forward(sequences[first : first + size])
 
     @torch.no_grad()
-    def _forward(self, sequences: Sequence[tuple[Tokens, Tokens]]) -> list[np.ndarray]:
+    def _forward(self, sequences: Sequence[tuple[Tokens, Tokens]]) -> list[torch.Tensor]:
         whole = [stem + branch for stem, branch in sequences]
         width = max(map(len, whole))
         ids = torch.tensor(

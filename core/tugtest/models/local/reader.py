@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, NamedTuple
 
-import numpy as np
+import torch
 
 from tugtest.models.base import Watch
 from tugtest.models.local.tokens import Tokens
@@ -41,10 +41,10 @@ class Reader(ABC):
     computed = 0
 
     @abstractmethod
-    def read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[np.ndarray]:
+    def read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[torch.Tensor]:
         """For each ask in turn, float32 log-probabilities with a row for each tail.
 
-        Work is best shared when the asks are sorted.
+        They stay on the device, since little of them is read. Work is best shared when the asks are sorted.
         """
 
     def forget(self) -> None:  # noqa: B027

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 
 from tugtest.errors import ModelError
@@ -35,8 +34,8 @@ def choose_reader(model: Any, sample: Tokens, tuning: Tuning, cache_bytes: int) 
         [Ask.along(stem + rest + other[:1], [other[1:3]])],
     ]
     plain = BatchReader(model, tuning)
-    expected = np.vstack(list(plain.read([ask for asks in calls for ask in asks], UNWATCHED)))
-    if np.isnan(expected).any():
+    expected = torch.vstack(list(plain.read([ask for asks in calls for ask in asks], UNWATCHED)))
+    if expected.isnan().any():
         raise ModelError("The model's numbers overflow in this precision. Set TUGTEST_PRECISION=float32.")
 
     makers: dict[str, Callable[[], Reader]] = {
@@ -50,7 +49,7 @@ def choose_reader(model: Any, sample: Tokens, tuning: Tuning, cache_bytes: int) 
         try:
             reader = make()
             error = _relative_error(
-                np.vstack([rows for asks in calls for rows in reader.read(asks, UNWATCHED)]), expected
+                torch.vstack([rows for asks in calls for rows in reader.read(asks, UNWATCHED)]), expected
             )
         except Exception as failure:
             # An architecture that doesn't suit a path can fail in any way at all.
@@ -63,7 +62,7 @@ def choose_reader(model: Any, sample: Tokens, tuning: Tuning, cache_bytes: int) 
     return Choice(plain, passed_over)
 
 
-def _relative_error(found: np.ndarray, expected: np.ndarray) -> float:
-    possible = (expected > -1e4).all(axis=0)
+def _relative_error(found: torch.Tensor, expected: torch.Tensor) -> float:
+    possible = (expected > -1e4).all(dim=0)
     found, expected = found[:, possible], expected[:, possible]
-    return float(((found - expected).std(axis=1) / (expected.std(axis=1) + 1e-9)).max())
+    return float(((found - expected).std(dim=1) / (expected.std(dim=1) + 1e-9)).max())

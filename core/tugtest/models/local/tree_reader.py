@@ -11,12 +11,11 @@ import torch
 from tugtest.models.base import UNWATCHED, Watch
 from tugtest.models.local.attention import IMPLEMENTATION, SlotStore, TreePass
 from tugtest.models.local.reader import Ask, Reader
+from tugtest.models.local.tokens import Tokens, shared_length
 from tugtest.models.local.tree import Run, TokenTree
 from tugtest.models.local.tuning import Tuning
 
 _NO_PATH = np.zeros(0, dtype=np.int64)
-# Rows of logits at a time. Each is as long as the vocabulary.
-_MOST_ROWS = 256
 _SMALLEST = 16
 
 
@@ -51,30 +50,37 @@ class TreeReader(Reader):
     def forget(self) -> None:
         self._tree = TokenTree(self.token_room)
         self._store = SlotStore()
+        # The last stem that was placed for this pass, and its path.
+        self._previous: tuple[Tokens, np.ndarray] = (), _NO_PATH
 
     def shrink(self) -> bool:
         if self._tuning.pass_tokens <= _SMALLEST:
             return False
-        self._tuning = replace(self._tuning, pass_tokens=self._tuning.pass_tokens // 2)
+        self._tuning = replace(
+            self._tuning,
+            pass_tokens=self._tuning.pass_tokens // 2,
+            logit_rows=max(1, self._tuning.logit_rows // 2),
+        )
         self.token_room = max(_SMALLEST, self.token_room // 2)
         self.forget()
         return True
 
-    def read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[np.ndarray]:
+    def read(self, asks: Sequence[Ask], watch: Watch) -> Iterator[torch.Tensor]:
         waiting = deque(asks)
         while waiting:
             watch.check()
             yield from self._read_some(waiting, watch)
 
     @torch.inference_mode()
-    def _read_some(self, waiting: deque[Ask], watch: Watch) -> list[np.ndarray]:
+    def _read_some(self, waiting: deque[Ask], watch: Watch) -> Sequence[torch.Tensor]:
         """Answer as many asks from the front as fill a pass."""
         runs: deque[Run] = deque()
         wanted: list[list[int]] = []
         self._tree.release()
+        self._previous = (), _NO_PATH
         try:
             tokens = rows = 0
-            while waiting and tokens < self._tuning.pass_tokens and rows < _MOST_ROWS:
+            while waiting and tokens < self._tuning.pass_tokens and rows < self._tuning.logit_rows:
                 slots, count = self._place(waiting.popleft(), runs)
                 wanted.append(slots)
                 tokens, rows = tokens + count, rows + len(slots)
@@ -85,9 +91,10 @@ class TreeReader(Reader):
             # After a cancel or a failure, the passes that were finished stay in the cache.
             if runs:
                 self._tree.remove(np.concatenate([run.slots for run in runs]))
-        distinct, row_of = np.unique(np.concatenate(wanted), return_inverse=True)
-        logprobs = self._logprobs(distinct)
-        return [logprobs[own] for own in np.split(row_of, np.cumsum([len(slots) for slots in wanted])[:-1])]
+        every = np.concatenate(wanted)
+        distinct, row_of = np.unique(every, return_inverse=True)
+        logprobs = self._logprobs(every) if len(distinct) == len(every) else self._logprobs(distinct)[row_of]
+        return logprobs.split([len(slots) for slots in wanted])
 
     def _place(self, ask: Ask, runs: deque[Run]) -> tuple[list[int], int]:
         """Put an ask in the tree and its new tokens in `runs`. Gives each tail's slot and a count."""
@@ -101,7 +108,9 @@ class TreeReader(Reader):
                 count += len(run.tokens)
             return path
 
-        stem = extend(_NO_PATH, ask.stem)
+        shared = shared_length(self._previous[0], ask.stem)
+        stem = extend(self._previous[1][:shared], ask.stem[shared:])
+        self._previous = ask.stem, stem
         slot_of = {}
         for branch in ask.branches():
             slots = extend(stem, branch)[len(stem) - 1 :].tolist()
@@ -145,7 +154,7 @@ class TreeReader(Reader):
         self._store.write("hidden", tree_pass.slots, output.last_hidden_state[0])
         self.computed += len(tokens)
 
-    def _logprobs(self, slots: np.ndarray) -> np.ndarray:
+    def _logprobs(self, slots: np.ndarray) -> torch.Tensor:
         logits = self._head(self._store.tensors["hidden"][torch.from_numpy(slots).to(self._device)]).float()
         # Cohere and Granite scale their logits, and Gemma caps them. The self-check catches anything else.
         scale = (getattr(self._config, "logit_scale", None) or 1) / (
@@ -155,4 +164,4 @@ class TreeReader(Reader):
             logits *= scale
         if cap := getattr(self._config, "final_logit_softcapping", None):
             logits = torch.tanh(logits / cap) * cap
-        return logits.log_softmax(dim=-1).cpu().numpy()
+        return logits.log_softmax(dim=-1)

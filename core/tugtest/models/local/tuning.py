@@ -11,6 +11,8 @@ class Tuning:
     concurrency: int = 4
     # Tokens in a forward pass: at least this many where there are, and under twice as many.
     pass_tokens: int = 192
+    # Rows of logits at a time. Each is as long as the vocabulary.
+    logit_rows: int = 256
     # What it costs to fetch a key for an attention block, in queries that attend to it.
     key_cost: int = 12
     # What it costs to start an attention block, in pairs of a query and a key.
@@ -28,6 +30,7 @@ class Tuning:
 _CUDA = Tuning(
     concurrency=32,
     pass_tokens=2048,
+    logit_rows=1024,
     key_cost=64,
     block_cost=1_000_000,
     draft_tokens=128,
@@ -36,7 +39,13 @@ _CUDA = Tuning(
     cache_bytes=16 * 2**30,
 )
 _APPLE = replace(
-    _CUDA, concurrency=8, pass_tokens=512, block_cost=200_000, cache_share=0.3, cache_bytes=2**32
+    _CUDA,
+    concurrency=8,
+    pass_tokens=512,
+    logit_rows=256,
+    block_cost=200_000,
+    cache_share=0.3,
+    cache_bytes=2**32,
 )
 
 
