@@ -1,4 +1,4 @@
-"""Convert a SmolLM2 checkpoint to a float32 GGUF file, which `llama-server` can load.
+"""Convert a SmolLM2 checkpoint to a GGUF file, which llama.cpp can load.
 
     python scripts/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct smol.gguf
 
@@ -14,16 +14,20 @@ import numpy as np
 from huggingface_hub import snapshot_download
 from safetensors import deserialize
 
+_KINDS = {"float32": "F32", "float16": "F16", "bfloat16": "BF16"}
 
-def convert(folder: Path, target: Path) -> None:
+
+def convert(folder: Path, target: Path, precision: str = "float32") -> None:
     config = _json(folder / "config.json")
     if config["model_type"] != "llama" or config["vocab_size"] != 49152:
         raise SystemExit(f"{folder} is not a SmolLM2 model. Use llama.cpp's convert_hf_to_gguf.py for it.")
     unfinished = target.with_name(f"{target.name}.part")
     writer = gguf.GGUFWriter(unfinished, "llama")
+    kind = _KINDS[precision]
+    writer.add_file_type(gguf.LlamaFileType["ALL_F32" if kind == "F32" else f"MOSTLY_{kind}"])
     _add_shape(writer, config)
     _add_tokenizer(writer, folder, config)
-    _add_weights(writer, folder, config)
+    _add_weights(writer, folder, config, gguf.GGMLQuantizationType[kind])
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -32,7 +36,6 @@ def convert(folder: Path, target: Path) -> None:
 
 
 def _add_shape(writer: gguf.GGUFWriter, config: dict) -> None:
-    writer.add_file_type(gguf.LlamaFileType.ALL_F32)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -62,7 +65,9 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict) -> None:
     writer.add_chat_template(_json(folder / "tokenizer_config.json")["chat_template"])
 
 
-def _add_weights(writer: gguf.GGUFWriter, folder: Path, config: dict) -> None:
+def _add_weights(
+    writer: gguf.GGUFWriter, folder: Path, config: dict, kind: gguf.GGMLQuantizationType
+) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotary = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     for name, stored in sorted(deserialize((folder / "model.safetensors").read_bytes())):
@@ -70,7 +75,10 @@ def _add_weights(writer: gguf.GGUFWriter, folder: Path, config: dict) -> None:
         if heads := rotary.get(name.split(".")[-2]):
             # transformers rotates a head's two halves against each other; llama.cpp, neighbouring rows.
             weights = weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weights)
+        # llama.cpp wants the norms in float32.
+        own = kind if weights.ndim > 1 else gguf.GGMLQuantizationType.F32
+        new_name = names.get_name(name, try_suffixes=(".weight",))
+        writer.add_tensor(new_name, gguf.quantize(weights, own), raw_dtype=own)
 
 
 def _float32(stored: dict) -> np.ndarray:
@@ -89,12 +97,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model", help="a Hugging Face id or a folder")
     parser.add_argument("target", type=Path, help="the file to write")
+    parser.add_argument("--precision", choices=_KINDS, default="float32")
     chosen = parser.parse_args()
     folder = Path(chosen.model)
     if not folder.is_dir():
         wanted = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
         folder = Path(snapshot_download(chosen.model, allow_patterns=wanted))
-    convert(folder, chosen.target)
+    convert(folder, chosen.target, chosen.precision)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from tugtest.errors import Cancelled, ModelError
 from tugtest.hashing import digest
 from tugtest.models.base import UNWATCHED, Watch
 from tugtest.models.local.hardware import show_bytes
+from tugtest.paths import expand
 
 _TEXT_FILES = (
     "config.json",
@@ -57,7 +58,7 @@ class ModelFiles:
 
 def describe(name: str) -> ModelFiles:
     """Asks the hub only about a model that is not on this machine."""
-    folder = Path(name).expanduser()
+    folder = expand(name)
     if name and folder.is_dir():
         if problem := _what_is_missing(folder):
             raise ModelError(f"{name} is not a model folder: {problem}. Choose one saved by transformers.")
