@@ -9,7 +9,6 @@ from tugtest.paths import APP_ROOT
 from tugtest.tasks.registry import load_task
 from tugtest.ui.failures import show_failure
 from tugtest.ui.launch import Launch
-from tugtest.ui.serving import warmup
 from tugtest.userfiles import user_failures_explained
 
 _HERE = Path(__file__).parent
@@ -57,13 +56,10 @@ def main() -> None:
         shown = st.navigation(
             {name: list(pages.values()) for name, pages in sections.items()}, position="top"
         )
-        if shown in sections["Measure"].values():
-            warmup.wait()
         with user_failures_explained():
             shown.run()
     except Exception as error:
         show_failure(error)
-    warmup.after_the_first_page()
 
 
 def _sections() -> dict[str, dict[str, st.Page]]:

@@ -1,5 +1,6 @@
 """The arguments of the dashboard's `st.App`, whether `tugtest` or `streamlit run` started it."""
 
+import logging
 import os
 import socket
 import sys
@@ -39,11 +40,13 @@ def app_arguments() -> dict[str, Any]:
     except TugtestError as error:
         click.echo(f"Error: {error}", file=sys.stderr)
         raise SystemExit(error.exit_status) from None
+    # Failures are logged where they are shown, and only if they have no explanation.
+    logging.getLogger("streamlit.error_util").addFilter(lambda record: record.msg != "Uncaught app execution")
     sign_in = access.room and not access.password
     return {
         # Navigating inside a function keeps a deep link into a fresh server from skipping it.
-        "script_path": _signed_in_only if sign_in else main,
-        "middleware": [] if sign_in else [_door(access)],
+        "script_path": _signed_in_only if sign_in else _page,
+        "middleware": [*([] if sign_in else [_door(access)]), Middleware(warmup.WarmRequestedPage)],
         "routes": ROUTES,
         "lifespan": partial(_lifespan, access),
         "on_script_error": show_failure_with_way_back,
@@ -54,9 +57,14 @@ def _door(access: Access) -> Middleware:
     return Middleware(PasswordDoor, access.password) if access.room else Middleware(ThisMachineOnly)
 
 
+def _page() -> None:
+    main()
+    warmup.after_the_first_page()
+
+
 def _signed_in_only() -> None:
     if st.user.get("is_logged_in"):
-        main()
+        _page()
         return
     st.title("Tugtest")
     providers = [name for name, value in st.secrets["auth"].items() if hasattr(value, "keys")]

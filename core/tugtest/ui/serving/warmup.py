@@ -1,43 +1,59 @@
 """Importing the pages' modules while the server would otherwise be idle."""
 
+import os
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
-_FIRST = ("tugtest.ui.start_page", "tugtest.ui.results.mediation", "tugtest.ui.results.audit")
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+# Streamlit imports PIL and numpy to draw the logo.
+_FIRST = ("PIL.Image", "tugtest.ui.start_page")
+_FOR_PAGE = {
+    "mediation_results": ("tugtest.ui.results.mediation", "numpy.ma", "numpy.random"),
+    "audit_results": ("tugtest.ui.results.audit", "numpy.ma", "numpy.random"),
+}
 _LATER = (
-    "pandas",
+    *(module for modules in _FOR_PAGE.values() for module in modules),
     "tugtest.ui.causal.page",
     "tugtest.ui.runs_page.page",
     "tugtest.ui.your_data.page",
+    "pandas",
 )
 # The browser is still busy with the first page when its script ends.
 _PAUSE_SECONDS = 3
+_BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
 _importing = threading.Lock()
 
 
+class WarmRequestedPage:
+    """A browser asks for a page's address a second or more before it asks for the page to be drawn."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if modules := _FOR_PAGE.get(scope.get("path", "").rpartition("/")[2]):
+            _import_once(modules)
+        await self._app(scope, receive, send)
+
+
 def before_the_first_page() -> None:
-    """The browser takes about a second to load Streamlit before it asks for a page."""
-    _start(_FIRST, 0)
+    _import_once(_FIRST)
+
+
+def after_the_first_page() -> None:
+    _import_once(_LATER, _PAUSE_SECONDS)
 
 
 @cache
-def after_the_first_page() -> None:
-    _start(_LATER, _PAUSE_SECONDS)
-
-
-def wait() -> None:
-    """For pages with charts: plotly takes pandas from `sys.modules` even while it is half imported."""
-    with _importing:
-        pass
-
-
-def _start(modules: Sequence[str], delay: float) -> None:
+def _import_once(modules: Sequence[str], delay: float = 0) -> None:
     def work() -> None:
         with _importing:
+            _import_numpy()
             for module in modules:
                 # The page that needs the module will report its failure.
                 with suppress(Exception):
@@ -46,3 +62,16 @@ def _start(modules: Sequence[str], delay: float) -> None:
     timer = threading.Timer(delay, work)
     timer.daemon = True
     timer.start()
+
+
+@cache
+def _import_numpy() -> None:
+    """With one thread, since spare ones spin on the cores that the browser and the model need."""
+    if _BLAS_THREADS in os.environ:
+        return
+    os.environ[_BLAS_THREADS] = "1"
+    try:
+        import_module("numpy")
+    finally:
+        # The models' processes must not inherit it.
+        del os.environ[_BLAS_THREADS]

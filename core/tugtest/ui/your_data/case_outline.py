@@ -15,7 +15,7 @@ from tugtest.sources.people import PRIVATE
 from tugtest.sources.tables import Table
 from tugtest.ui.text import heading, plain
 from tugtest.ui.your_data.draft import Draft
-from tugtest.ui.your_data.parts import column_row
+from tugtest.ui.your_data.parts import column_row, field
 
 # Where the session keeps the outline.
 OUTLINE = "cases_outline"
@@ -64,7 +64,7 @@ class OutlineEditor:
         with st.expander("What the fields mean, and which to withhold"):
             for column, each in fields.items():
                 with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-                    self._field(
+                    field(
                         st.text_input,
                         f"Meaning of {plain(column)}",
                         each.description,
@@ -73,7 +73,7 @@ class OutlineEditor:
                         placeholder="optional",
                     )
                     keep = partial(self._set_column, column, "withhold")
-                    self._field(st.checkbox, "Withhold", each.withhold, self._key("withhold", column), keep)
+                    field(st.checkbox, "Withhold", each.withhold, self._key("withhold", column), keep)
 
     def _decision(self) -> None:
         outline = self._outline
@@ -112,18 +112,7 @@ class OutlineEditor:
 
     def _setting(self, widget: Callable[..., Any], label: str, name: str, **looks: Any) -> None:
         value = getattr(self._outline, name)
-        self._field(widget, label, value, self._key(name), partial(self._set, name), **looks)
-
-    def _field(
-        self,
-        widget: Callable[..., Any],
-        label: str,
-        value: Any,
-        key: str,
-        keep: Callable[[Any], None],
-        **looks: Any,
-    ) -> None:
-        widget(label, value=value, key=key, on_change=lambda: keep(st.session_state[key]), **looks)
+        field(widget, label, value, self._key(name), partial(self._set, name), **looks)
 
     def _set(self, name: str, value: Any) -> None:
         st.session_state[OUTLINE] = replace(self._outline, **{name: value})

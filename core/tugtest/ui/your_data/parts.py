@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -97,6 +98,13 @@ def problems(dataset: Dataset) -> None:
 def bullets(lines: Sequence[str]) -> None:
     if lines:
         st.html(f'<ul class="tt-notes">{"".join(f"<li>{escape(line)}</li>" for line in lines)}</ul>')
+
+
+def field(
+    widget: Callable[..., Any], label: str, value: Any, key: str, keep: Callable[[Any], None], **looks: Any
+) -> None:
+    """An input that starts at `value` and hands each change to `keep`."""
+    widget(label, value=value, key=key, on_change=lambda: keep(st.session_state[key]), **looks)
 
 
 def column_row(

@@ -17,7 +17,7 @@ from tugtest.tasks.answers import show_number
 from tugtest.tasks.rubric import Item, Rubric
 from tugtest.ui.text import heading, plain
 from tugtest.ui.your_data.draft import Draft
-from tugtest.ui.your_data.parts import column_row
+from tugtest.ui.your_data.parts import column_row, field
 
 _ROLES = {
     "answer": "Answer",
@@ -81,8 +81,7 @@ class LayoutEditor:
         keep: Callable[[Any], None],
         **looks: Any,
     ) -> None:
-        key = self._key(name)
-        widget(label, value=value, key=key, on_change=lambda: keep(st.session_state[key]), **looks)
+        field(widget, label, value, self._key(name), keep, **looks)
 
     def _set_role(self, column: str, role: str) -> None:
         roles = {
