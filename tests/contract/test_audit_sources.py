@@ -9,7 +9,7 @@ import xlwt
 from audit_support import small_schema
 
 from tugtest.contract import admissions
-from tugtest.contract.schema import FieldTest
+from tugtest.contract.schema import FieldTest, schema_from_table
 from tugtest.errors import InputError
 from tugtest.sources.cases import read_cases
 from tugtest.sources.schemas import load_schema, parse_schema
@@ -187,3 +187,21 @@ def test_an_outcome_in_other_words_needs_naming(tmp_path):
 def test_a_bad_table_is_explained(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         cases(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("debts", "rate", "read"),
+    [
+        (("1.250", "8.000"), "0,5", ("1250", "8000")),
+        (("1,250", "8,000"), "0.5", ("1250", "8000")),
+        (("1.250", "8.000"), "5", ("1.25", "8")),
+    ],
+)
+def test_the_other_fields_settle_a_decimal_mark_with_a_note(tmp_path, debts, rate, read):
+    fields = {name: {"role": "ordinary"} for name in ("debt", "rate")}
+    (tmp_path / "cases.csv").write_text("\n".join(["debt;rate", *(f"{debt};{rate}" for debt in debts)]))
+    cases = read_cases(
+        schema_from_table({"target": "late", "fields": fields}, "shop"), tmp_path / "cases.csv"
+    )
+    assert cases.columns["debt"] == read
+    assert f'cases.csv, column "debt": "{debts[0]}" is read as {read[0]}.' in cases.notes

@@ -107,7 +107,7 @@ def test_a_grid_crosses_its_axes_and_outlives_a_failing_model(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("models = [", "not TOML"),
+        ("models = [", "not valid TOML"),
         ("[[mediation]]\ntask = 'claim'", "'models'"),
         ("models = ['reference:follow']", "no [[mediation]] or [[audit]]"),
         ("models = ['reference:follow']\n[[mediation]]\ntask = 'claim'\nlimt = 2", "Did you mean 'limit'?"),

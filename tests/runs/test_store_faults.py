@@ -207,6 +207,13 @@ def test_deleting_a_typed_example_leaves_none_of_its_text(home, open_store):
     assert holding_the_marker(home) == []
 
 
+def test_deleting_gives_the_space_back(home, open_store):
+    open_store.query("pragma wal_checkpoint(truncate)")
+    empty = (home / "tugtest.db").stat().st_size
+    tugtest("delete", tugtest(*RUN, "--limit", 8).json["run"])
+    assert sum(file.stat().st_size for file in home.glob("tugtest.db*") if "shm" not in file.name) == empty
+
+
 def test_a_run_that_is_deleted_while_it_is_looked_at_does_not_show_anothers_rows():
     run = tugtest(*RUN, "--limit", 1).json["run"]
     [part] = list_runs(Store())[0].parts

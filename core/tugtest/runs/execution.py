@@ -1,6 +1,5 @@
 """Carrying out a stored run, from wherever it had got to."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
@@ -82,7 +81,7 @@ class Execution:
         if key not in self._known:
             self._known[key] = job_class(part.protocol)(part.options)
         job = self._known[key]
-        if json.loads(json.dumps(job.sources)) != part.sources:
+        if not part.began_with(job):
             raise InputError(
                 f"The data or prompts of '{part.title}' have changed since the run began. Start anew."
             )

@@ -1,6 +1,5 @@
 """A plan: every model with every job."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -13,6 +12,7 @@ from tugtest.errors import InputError
 from tugtest.hashing import digest
 from tugtest.models.registry import fingerprint, kind_of, locate_model
 from tugtest.runs.job import Job
+from tugtest.sources.files import read_toml
 from tugtest.tasks.registry import TASK_NAMES
 
 # Imported on use: each protocol brings libraries that the other has no need of.
@@ -48,12 +48,7 @@ class Plan:
 
 def read_plan(path: Path) -> Plan:
     """Paths in a plan are looked for in the current folder, then beside the plan."""
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}") from error
+    document = read_toml(path)
     try:
         return expand_plan(document, path.parent)
     except InputError as error:

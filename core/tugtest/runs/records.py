@@ -11,6 +11,7 @@ from filelock import Timeout
 from tugtest.errors import InputError
 from tugtest.models.registry import kind_of, short_name
 from tugtest.rows import Row
+from tugtest.runs.job import Job
 from tugtest.runs.plan import job_class
 from tugtest.runs.store import Store
 
@@ -49,6 +50,10 @@ class Part:
     @cached_property
     def sources(self) -> dict[str, Any]:
         return self._column("sources")
+
+    def began_with(self, job: Job) -> bool:
+        """Whether the job's data and prompts are still those of this part."""
+        return json.loads(json.dumps(job.sources)) == self.sources
 
     def rows(self) -> Iterator[Row]:
         """In the job's own order, however often the run was interrupted."""

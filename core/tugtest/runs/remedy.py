@@ -1,6 +1,5 @@
 """The plan that repeats a stored audit with more fields withheld."""
 
-import json
 from collections.abc import Collection
 
 from tugtest.contract.schema import Schema
@@ -12,7 +11,7 @@ from tugtest.runs.records import Part
 
 def retest_plan(part: Part, fields: Collection[str]) -> Plan:
     """The same model, cases and options, so that the two runs can be compared case by case."""
-    if json.loads(json.dumps(AuditJob(part.options).sources)) != part.sources:
+    if not part.began_with(AuditJob(part.options)):
         raise InputError(
             f"The cases, schema or prompts have changed since run {part.run}, so a retest could not be "
             "compared with it. Run the audit again first."

@@ -16,8 +16,10 @@ from tugtest.paths import home
 from tugtest.runs.migrations import format_of, latest_format, migrate
 
 _BUSY_SECONDS = 60
-# A larger store would keep the first click waiting, so its damage is found only where it is read.
-_CHECKED_BYTES = 100 * 2**20
+# Checking or rewriting more than this would keep a click, and any run, waiting for too long.
+_SMALL_BYTES = 100 * 2**20
+_BYTES_IN_USE = """select (page_count - freelist_count) * page_size
+                   from pragma_page_count, pragma_freelist_count, pragma_page_size"""
 
 _FULL = "The disk may be full. What was stored is safe: free some space, then try again or resume."
 _ELSEWHERE = "Set TUGTEST_HOME to a folder that can be written to."
@@ -72,11 +74,13 @@ class Store:
         """A transaction after which what it deleted is gone from the files, and its space is given back."""
         with self.writing() as db:
             yield db
-        # Moved rows leave copies in the pages' slack, and old pages stay in the log.
-        for statement in ("vacuum", "pragma wal_checkpoint(truncate)"):
-            # The first needs free space, and a full disk is a good reason to delete.
-            with suppress(sqlite3.OperationalError):
-                db.execute(statement).fetchall()
+        # Both steps need free space, and a full disk is a good reason to delete.
+        with self._explained(), suppress(sqlite3.OperationalError):
+            # A row that was ever moved has left a copy in the slack of its former page.
+            if db.execute(_BYTES_IN_USE).fetchone()[0] <= _SMALL_BYTES:
+                db.execute("vacuum")
+        with self._explained(), suppress(sqlite3.OperationalError):
+            db.execute("pragma wal_checkpoint(truncate)").fetchall()
 
     @contextmanager
     def lock(self, name: str, seconds: float = -1) -> Iterator[None]:
@@ -109,7 +113,7 @@ class Store:
         """Before the first write, since writing to a damaged file can spoil what could still be saved."""
         if self._damage:
             raise self._damaged(self._damage)
-        if self._checked or self.path.stat().st_size > _CHECKED_BYTES:
+        if self._checked or self.path.stat().st_size > _SMALL_BYTES:
             return
         if db.execute("pragma quick_check(1)").fetchone()[0] != "ok":
             raise self._damaged("a page can't be read")

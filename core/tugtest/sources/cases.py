@@ -17,6 +17,7 @@ from tugtest.sources import credit
 from tugtest.sources.cells import (
     Unclear,
     decimal_mark,
+    is_ambiguous,
     is_missing,
     is_number,
     key,
@@ -82,7 +83,9 @@ def check_cases(schema: Schema, table: Table, name: str) -> tuple[Cases, list[Fa
     for field, column in found.items():
         if table.find(f"{column} #2") and f"{column} #2" not in found.values():
             raise InputError(f"{table.name}: two columns are named {quoted(column)}. Rename or remove one.")
-        columns[field] = values = _numbers(table, column, faults) or _texts(table, column, notes)
+        columns[field] = values = _numbers(table, column, found.values(), faults, notes) or _texts(
+            table, column, notes
+        )
         if missing := values.count(None):
             notes.append(
                 f"{table.name}, column {quoted(column)}: {missing:,} of {len(values):,} values are missing. "
@@ -123,7 +126,9 @@ def find_column(table: Table, name: str) -> str | None:
     return name if name in table.columns else table.find(name)
 
 
-def _numbers(table: Table, column: str, faults: list[Fault]) -> tuple[str | None, ...] | None:
+def _numbers(
+    table: Table, column: str, fields: Collection[str], faults: list[Fault], notes: list[str]
+) -> tuple[str | None, ...] | None:
     """A column of numbers in one spelling, so that `1,50` and `1.5` make one prompt. None for any other."""
     cells = table.column(column)
     written = {cell for cell in set(cells) if not is_gap(cell)}
@@ -134,6 +139,9 @@ def _numbers(table: Table, column: str, faults: list[Fault]) -> tuple[str | None
     if is_code or not written or not all(map(is_number, written)):
         return None
     decimal = decimal_mark(written)
+    # Where its own cells leave the mark open, the other fields may settle it.
+    if doubtful := None if decimal else min(filter(is_ambiguous, written), default=None):
+        decimal = decimal_mark(cell for field in fields for cell in table.column(field))
     shown: dict[str, str] = {}
     for row, cell in zip(table.rows, cells, strict=True):
         if cell in written and cell not in shown:
@@ -143,6 +151,10 @@ def _numbers(table: Table, column: str, faults: list[Fault]) -> tuple[str | None
                 faults.append(Fault(row, column, str(error)))
                 continue
             shown[cell] = np.format_float_positional(number, 15, fractional=False, trim="-")
+    if doubtful and doubtful in shown:
+        notes.append(
+            f"{table.name}, column {quoted(column)}: {quoted(doubtful)} is read as {shown[doubtful]}."
+        )
     return tuple(shown.get(cell) for cell in cells)
 
 

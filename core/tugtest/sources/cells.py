@@ -82,6 +82,11 @@ def is_number(text: str) -> bool:
     return bool(_readings(text))
 
 
+def is_ambiguous(text: str) -> bool:
+    """Whether the number depends on the decimal mark, as `1.500` does."""
+    return len(set(_readings(text).values())) > 1
+
+
 def decimal_mark(cells: Iterable[str]) -> str:
     """The decimal mark that a column's unambiguous numbers use: ".", "," or "" if they don't agree on one."""
     marks = {next(iter(found)) for cell in set(cells) if len(found := _readings(cell)) == 1}

@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import tomllib
 import unicodedata
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,13 @@ def clean(text: str) -> str:
     text = _INVISIBLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     # Half of a surrogate pair, which JSON can spell, could be neither printed nor stored.
     return unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML ({error}).") from error
 
 
 def read_json(path: Path) -> Any:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 
 from tugtest.errors import InputError
 from tugtest.sources.cells import quoted
-from tugtest.sources.files import clean, read_bytes, read_text
+from tugtest.sources.files import clean, read_bytes, read_toml
 from tugtest.sources.tables import SUFFIXES, Table
 
 LAYOUT_FILE = "layout.toml"
@@ -65,7 +64,7 @@ def gather(path: Path) -> Material:
         folder, layout_file = path.parent, path
     else:
         return Material(path.name, {path.name: read_bytes(path)})
-    document = _read_toml(layout_file) if layout_file.exists() else {}
+    document = read_toml(layout_file) if layout_file.exists() else {}
     names, notes = document.pop("files", None), list[str]()
     if names is None:
         names, notes = _tables_in(folder)
@@ -106,13 +105,6 @@ def _tables_in(folder: Path) -> tuple[list[str], list[str]]:
     if not names:
         raise InputError(f"{folder}: the folder has no CSV, TSV, xlsx, xls, JSON or JSON Lines file.")
     return names, [f"{name}: passed over, as it is not a table." for name in found if name not in names]
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML ({error}).") from error
 
 
 def _layout(values: dict[str, Any], path: Path) -> Layout:

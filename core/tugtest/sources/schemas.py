@@ -1,5 +1,6 @@
 """Schema and graph files."""
 
+import os
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,7 @@ def load_schema(source: str) -> Schema:
     """A built-in schema by name, or a TOML file."""
     path = DATA / "schemas" / f"{source}.toml" if source in BUILT_IN else expand(source)
     room.check_path(path)
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 - pathlib raises for a name that is too long
         raise InputError(
             f"'{source}' is neither a TOML file nor a built-in schema ({', '.join(BUILT_IN)}), "
             "and no saved set of cases has that name."
