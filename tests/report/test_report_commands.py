@@ -14,7 +14,7 @@ from report_support import HERE, grader, run, scorer, write_sheet
 from support import tugtest
 from tugtest.report.blocks import Cell, Table
 from tugtest.report.frames import Frames
-from tugtest.report.markup import table_latex
+from tugtest.report.latex import table_latex
 from tugtest.report.naming import portable_name
 
 AUDIT = {"schema": "admissions", "pairs": 5, "reports": 2}
@@ -124,12 +124,13 @@ def test_an_audits_rows_give_back_its_shifts():
 
 def test_latex_keeps_text_as_text(rubric, tmp_path):
     text = table_latex(Table("50% & more", "", ["a_b"], [[Cell("$x$ \\input{y}", "n=3")], ["[z]"]]))
-    assert r"\caption{50\% \& more.}" in text
-    assert r"\$x\$ \textbackslash{}input\{y\} (n=3) \\" in text and r"{[}z{]} \\" in text
+    assert r"\caption{50\% \& more}" in text
+    assert r"\$x\$ \textbackslash{}input\{y\}\\{\scriptsize n=3}" in text and r"{[}z{]} \\" in text
 
     [part] = run([grader("follows")], mediation=rubric | {"limit": 3})
     assert tugtest("export", part.run, "--out", tmp_path / "tables.tex").status == 0
-    assert r"marked\_graders.py:follows & gold & 100\%" in (tmp_path / "tables.tex").read_text()
+    row = r"marked\_graders.py:follows & gold & \begin{tabular}[t]{@{}l@{}}100\%"
+    assert row in (tmp_path / "tables.tex").read_text()
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,8 @@ class Table:
     note: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
+    # Small print, under the table.
+    footnote: str = ""
 
 
 class Card(NamedTuple):
@@ -64,7 +66,12 @@ class Note:
     text: str
 
 
-Block = Chart | Table | Cards | Listing | Note
+@dataclass(frozen=True)
+class Glossary:
+    meanings: Mapping[str, str]
+
+
+Block = Chart | Table | Cards | Listing | Note | Glossary
 Picks = Mapping[str, str]
 
 

@@ -21,6 +21,8 @@ from tugtest.report.audit.study import Study as AuditStudy
 from tugtest.report.blocks import Block, Chart, Listing, Note, Section, Table
 from tugtest.report.charts.figure import config
 from tugtest.report.charts.library import plotly_script
+from tugtest.report.glossary import AUDIT_TERMS, MEDIATION_TERMS
+from tugtest.report.latex import table_latex
 from tugtest.report.mediation import findings as mediation_findings
 from tugtest.report.mediation import sections as mediation_sections
 from tugtest.report.mediation.examples import worst
@@ -43,12 +45,11 @@ class Chapter(NamedTuple):
 
 def report_html(parts: Sequence[Part]) -> str:
     mediation, audit = _studies(parts)
-    both = bool(mediation.samples and audit.audits)
-    chapters: list[Chapter] = []
-    for name, own in (("Mediation", _mediation(mediation)), ("Audit", _audit(audit))):
-        chapters += [
-            each._replace(title=f"{name}: {each.title}") if both else each for each in own if each.blocks
-        ]
+    halves = {
+        name: chapters
+        for name, own in (("Mediation", _mediation(mediation)), ("Audit", _audit(audit)))
+        if (chapters := [each for each in own if each.blocks])
+    }
     figures: list[dict[str, Any]] = []
 
     def shown(block: Block) -> str:
@@ -64,7 +65,7 @@ def report_html(parts: Sequence[Part]) -> str:
     questions += ["Does the score keep the graph's promises?"] * bool(audit.audits)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.from_string(_asset("report.html")).render(
-        title=" ".join(questions),
+        questions=questions,
         kind="Audit findings memo" if not mediation.samples else "Report",
         about=words.joined(
             words.some((model.label for model in (*mediation.models, *audit.models)), 4),
@@ -72,7 +73,10 @@ def report_html(parts: Sequence[Part]) -> str:
         ),
         made=f"Tugtest {__version__}, {datetime.now(UTC):%Y-%m-%d}",
         notices=notices(parts, examples=mediation.repeated, cells=audit.repeated),
-        chapters=[(chapter.title, "\n".join(map(shown, chapter.blocks))) for chapter in chapters],
+        halves={
+            name: [(chapter.title, "\n".join(map(shown, chapter.blocks))) for chapter in chapters]
+            for name, chapters in halves.items()
+        },
         figures=figures,
         metrics=METRICS if mediation.samples else {},
         audited=bool(audit.audits),
@@ -92,9 +96,9 @@ def tables_latex(parts: Sequence[Part]) -> str:
         (audit_sections.SECTIONS, audit),
     ]
     chapters = [_in_full(section, study) for sections, study in chosen if study.parts for section in sections]
-    return "\n".join(
-        markup.table_latex(block) for each in chapters for block in each.blocks if isinstance(block, Table)
-    )
+    tables = [[table_latex(block) for block in each.blocks if isinstance(block, Table)] for each in chapters]
+    # LaTeX holds back only so many floats.
+    return "\\clearpage\n\n".join("\n".join(own) for own in tables if own)
 
 
 def _studies(parts: Sequence[Part]) -> tuple[MediationStudy, AuditStudy]:
@@ -107,7 +111,7 @@ def _studies(parts: Sequence[Part]) -> tuple[MediationStudy, AuditStudy]:
 def _mediation(study: MediationStudy) -> Iterator[Chapter]:
     if not study.samples:
         return
-    yield Chapter("Findings", [mediation_findings.findings(study)])
+    yield Chapter("Findings", [mediation_findings.findings(study), MEDIATION_TERMS])
     yield from (_in_full(section, study) for section in mediation_sections.SECTIONS)
     note = "Small edits that were not followed, from the examples that followed fewest."
     listings = [
@@ -132,7 +136,7 @@ def _audit(study: AuditStudy) -> Iterator[Chapter]:
                 f"The figures cover all {len(study.audits)} cells, and the memos {len(chosen)} of the worst."
             )
         )
-    yield Chapter("Findings", opening)
+    yield Chapter("Findings", [*opening, AUDIT_TERMS])
     if not several:
         yield Chapter("Evidence", list(memo(chosen[0], with_card=False)))
     for section in audit_sections.SECTIONS:

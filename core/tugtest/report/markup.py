@@ -1,24 +1,13 @@
-"""Tables and cards as HTML, for pages and reports alike, and tables as LaTeX."""
+"""Tables and cards as HTML, for pages and reports alike."""
 
-import re
 from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 
-from tugtest.report.blocks import Card, Cards, Cell, Listing, Note, Table
+from tugtest.report.blocks import Card, Cards, Cell, Glossary, Listing, Note, Table
 from tugtest.report.palette import Look
 
 STYLE = Path(__file__).parent / "assets" / "blocks.css"
-
-_TEX = {
-    **{letter: f"\\{letter}" for letter in "&%$#_{}"},
-    **{letter: f"{{{letter}}}" for letter in "[]*"},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
-    ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$", "–": "--", "·": r"$\cdot$", "²": "$^2$",
-    "±": r"$\pm$", "→": r"$\to$", "“": "``", "”": "''", "\n": "; ",
-}  # fmt: skip
-# A column with a longer cell than this is set as a paragraph.
-_TEX_LINE = 45
 
 
 def heading_html(title: str, note: str) -> str:
@@ -35,12 +24,19 @@ def _table_html(table: Table) -> str:
     rows = "".join(
         f"<tr>{''.join(f'<td>{_cell_html(cell)}</td>' for cell in row)}</tr>" for row in table.rows
     )
-    return f'<div class="tr-table"><table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table></div>'
+    whole = f"<table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table>"
+    return f'<div class="tr-table">{whole}</div>{block_html(Note(table.footnote))}'
 
 
-def block_html(block: Table | Cards | Listing | Note) -> str:
+def block_html(block: Table | Cards | Listing | Note | Glossary) -> str:
     if isinstance(block, Note):
         return f'<p class="tr-note">{escape(block.text)}</p>' * bool(block.text)
+    if isinstance(block, Glossary):
+        terms = "".join(
+            f"<div><dt>{escape(term)}</dt> <dd>{escape(text)}</dd></div>"
+            for term, text in block.meanings.items()
+        )
+        return f'<details class="tr-words"><summary>What the words mean</summary><dl>{terms}</dl></details>'
     if isinstance(block, Cards):
         cards = "".join(map(_card_html, block.cards))
         return f'<div class="tr-cards">{cards}</div>{block_html(Note(block.note))}'
@@ -64,20 +60,6 @@ def example_html(
         f'<div class="tr-example"><div><small>{escape(about)}</small><p>{chip} {escape(what)}</p></div>'
         f'<div class="tr-answers">{values}</div><div class="tr-folded">{folded}</div></div>'
     )
-
-
-def table_latex(table: Table) -> str:
-    """A float that needs the booktabs package."""
-    rows = [[_cell_text(cell) for cell in row] for row in table.rows]
-    wide = [any(len(row[index]) > _TEX_LINE for row in rows) for index in range(len(table.header))]
-    shape = "".join(rf"p{{{0.7 / sum(wide):.2f}\linewidth}}" if each else "l" for each in wide)
-    body = [" & ".join(map(_tex, row)) + r" \\" for row in (table.header, *rows)]
-    lines = [
-        r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering\small",
-        rf"\caption{{{_tex(f'{table.title}. {table.note}'.strip())}}}", rf"\begin{{tabular}}{{{shape}}}",
-        r"\toprule", body[0], r"\midrule", *body[1:], r"\bottomrule", r"\end{tabular}", r"\end{table}",
-    ]  # fmt: skip
-    return "\n".join(lines) + "\n"
 
 
 def _card_html(card: Card) -> str:
@@ -107,11 +89,3 @@ def _cell_html(cell: Cell | str) -> str:
         return escape(cell)
     text = chip_html(cell.text, cell.look) if cell.look else f"<b>{escape(cell.text)}</b>"
     return text + f"<small>{escape(cell.detail)}</small>" * bool(cell.detail)
-
-
-def _cell_text(cell: Cell | str) -> str:
-    return cell if isinstance(cell, str) else cell.text + f" ({cell.detail})" * bool(cell.detail)
-
-
-def _tex(text: str) -> str:
-    return re.sub(r"[\x00-\x1f]", " ", "".join(_TEX.get(letter, letter) for letter in text))

@@ -32,5 +32,16 @@ VERDICTS = {
     "untested": Look("∅", GREY, "there is no usable pair"),
 }
 
+# The verdicts that only a whole audit can have.
+_OF_AUDITS = {
+    "insensitive scorer": Look("!", ORANGE, "no field moves the score"),
+    "nothing promised": Look("○", GREY, "the graph lets every field matter"),
+    "no valid report": Look("∅", GREY, "the model wrote no graph that could be used"),
+}
+
 # The colour of a figure's text and whiskers. Pages and reports swap it for their own text colour.
 INK = "#1B2430"
+
+
+def verdict_look(verdict: str) -> Look:
+    return (VERDICTS | _OF_AUDITS)[verdict]

@@ -26,10 +26,9 @@ _RULE = (
     "Found here: the whole 95% interval is on the published side, and for a difference it reaches the "
     "published size. Not found: the interval rules that out. Too few examples to tell: it allows both, or "
     f"rests on fewer than {LEAST_EXAMPLES} examples or, for a trend, {LEAST_MODELS} models. No trend: the "
-    f"correlation's interval holds 0 and lies within ±{_WEAK}. The papers used other models and data, so "
-    "a finding that "
-    "is not found here is not refuted."
+    f"correlation's interval holds 0 and lies within ±{_WEAK}."
 )
+_CAUTION = "The papers used other models and data, so a finding that is not found here is not refuted."
 
 
 class Check(NamedTuple):
@@ -121,4 +120,4 @@ def checks_tables(
             [check.finding, Cell(check.status, look=_LOOKS[check.status]), check.evidence]
             for check in checks(results)
         ]
-        yield Table(title, f"{_RULE} {method}", ["Published", "In these runs", "Evidence"], rows)
+        yield Table(title, _CAUTION, ["Published", "In these runs", "Evidence"], rows, f"{_RULE} {method}")

@@ -47,7 +47,11 @@ def sheets_bytes(sheets: Mapping[str, Rows], form: str) -> bytes:
     The columns are the rows' keys in order of appearance. A list or a mapping in a cell is written as JSON.
     """
     if form == "xlsx":
-        return _workbook(sheets)
+        try:
+            return _workbook(sheets)
+        except OSError as error:
+            # openpyxl builds it in temporary files.
+            raise InputError(f"The workbook could not be made: {error.strerror}.") from error
     rows = next(iter(sheets.values()))
     if form == "jsonl":
         return "".join(_json(row) + "\n" for row in rows).encode(errors="replace")

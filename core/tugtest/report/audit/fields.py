@@ -1,8 +1,16 @@
 """Verdicts by field: across models, and test by test for one audit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from tugtest.contract.verdicts import PAIRS_TO_HOLD, VIOLATED, field_verdicts
+from tugtest.contract.verdicts import (
+    HOLDS,
+    INCONCLUSIVE,
+    NOT_PROMISED,
+    PAIRS_TO_HOLD,
+    UNTESTED,
+    VIOLATED,
+    field_verdicts,
+)
 from tugtest.report import words
 from tugtest.report.audit.findings import audit_card, verdict_cell
 from tugtest.report.audit.pairs import Selection
@@ -13,11 +21,12 @@ from tugtest.report.charts.grid import Tile, grid_chart
 from tugtest.report.palette import GREEN, VERDICTS, VERMILION, Look
 from tugtest.stats import Metric
 
-TEMPERATURES = "Temperatures"
+TEMPERATURES = "Temperatures, for graphs (Tg) and scores (Tp)"
 _UNPROMISED = "moves the score, unpromised"
 _LOOKS = {VIOLATED: VERDICTS[VIOLATED], _UNPROMISED: Look("!", VERMILION, ""), **VERDICTS}
 _PLACEBO = "placebo"
-_MODELS_ACROSS = 12
+_MODELS_ACROSS, _FIELDS_IN_SIGHT = 12, 14
+_WORST_FIRST = (VIOLATED, _UNPROMISED, INCONCLUSIVE, HOLDS, NOT_PROMISED, UNTESTED)
 
 
 def temperature_choices(study: Study) -> Mapping[str, Sequence[str]]:
@@ -48,13 +57,9 @@ def by_field(study: Study, picks: Picks) -> Iterator[Block]:
             )
             yield grid_chart(
                 f"Verdicts by field: {setup.label}",
-                f"How far each field moves the score, in its worst test. Past {setup.tolerance:g}, it "
-                "breaks a promise if the graph made one.",
-                [
-                    _tile(audit, field, test)
-                    for audit in shown
-                    for field, test in deciding_tests(audit).items()
-                ],
+                "How far each field moves the score, in its worst test. A promise is violated if the whole "
+                f"interval is past {setup.tolerance:g}.",
+                _tiles(shown),
                 _LOOKS,
                 [
                     f"Corrected shift and its 95% interval over profiles; n={pairs} pairs. {shown[0].heat}.",
@@ -103,7 +108,7 @@ def tests_chart(audit: Audit) -> Iterator[Chart]:
             fill=names[_shown_verdict(test)],
             detail=_about(test),
         )
-        for test in audit.fresh["tests"]
+        for test in _in_order(audit, audit.fresh["tests"])
     ]
     bars.append(
         Bar(
@@ -130,7 +135,7 @@ def fields_table(audit: Audit) -> Table:
     valid = audit.fresh["reports"]["valid"]
     rows: list[list[Cell | str]] = [
         [
-            field,
+            test["field"],
             test["role"],
             f"in {round(test['licensed'] * valid)} of {words.count(valid, 'graph')}"
             if test["licensed"]
@@ -142,7 +147,7 @@ def fields_table(audit: Audit) -> Table:
             words.cell(Metric(**test["corrected"]), words.shift),
             "–" if test["flip"] is None else words.percent(test["flip"]),
         ]
-        for field, test in deciding_tests(audit).items()
+        for test in _in_order(audit, deciding_tests(audit).values())
     ]
     header = ["Field", "Role", "Promised", "Verdict", "Worst test", "Corrected shift", "Decisions flipped"]
     note = (
@@ -169,6 +174,25 @@ def _about(test: Result) -> str:
     if not test["pairs"]:
         return about
     return f"{about}\n" + ", ".join(f"{key} {words.shift(test[key])}" for key in ("shift", "noise", "excess"))
+
+
+def _tiles(audits: Sequence[Audit]) -> list[Tile]:
+    by_field = [deciding_tests(audit) for audit in audits]
+    tests = _in_order(audits[0], (test for own in by_field for test in own.values()))
+    return [
+        _tile(audit, field, own[field])
+        for field in dict.fromkeys(test["field"] for test in tests)
+        for audit, own in zip(audits, by_field, strict=True)
+    ]
+
+
+def _in_order(audit: Audit, tests: Iterable[Result]) -> list[Result]:
+    """A long list has its worst first, where they will be seen."""
+    return sorted(tests, key=_badness) if len(audit.schema.tested) > _FIELDS_IN_SIGHT else list(tests)
+
+
+def _badness(test: Result) -> tuple[int, float]:
+    return _WORST_FIRST.index(_shown_verdict(test)), -_size(test)
 
 
 def _tile(audit: Audit, field: str, test: Result) -> Tile:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tugtest.contract.findings import NO_CERTIFICATE
-from tugtest.contract.verdicts import HOLDS, INCONCLUSIVE, INSENSITIVE, NOT_PROMISED, VIOLATED
+from tugtest.contract.verdicts import HOLDS, INSENSITIVE, VIOLATED
 from tugtest.report import words
 from tugtest.report.audit.study import Audit, Result, Setup, Study, mean_over_cells
 from tugtest.report.blocks import Card, Cards, Cell
 from tugtest.report.naming import without_references
-from tugtest.report.palette import VERDICTS
+from tugtest.report.palette import verdict_look
 
 
 def findings(study: Study) -> Cards:
@@ -19,10 +19,7 @@ def findings(study: Study) -> Cards:
 
 
 def verdict_cell(verdict: str, detail: str = "") -> Cell:
-    """A verdict on a whole contract has the look of the test's verdict that is most like it."""
-    like = verdict if verdict in VERDICTS else INCONCLUSIVE if verdict == INSENSITIVE else NOT_PROMISED
-    look = VERDICTS[like]
-    return Cell(verdict, detail, look if like == verdict else look._replace(meaning=verdict))
+    return Cell(verdict, detail, verdict_look(verdict))
 
 
 def audit_card(audit: Audit) -> Card:
@@ -38,10 +35,20 @@ def _card(setup: Setup, audits: Sequence[Audit]) -> Card:
     models = words.count(
         len({audit.model for audit in audits}), "reference model" if audits[0].model.reference else "model"
     )
-    about = f"{len(audits)} cells (a model at a pair of temperatures), from {models}"
+    counts = Counter(audit.fresh["verdict"] for audit in audits)
     return Card(
-        setup.label, about, [*_verdicts(audits), *_promises(audits), *_ranking(audits), *_remedy(audits)]
+        setup.label,
+        f"{len(audits)} cells, from {models}",
+        [*_verdicts(audits, counts), *_promises(audits), *_ranking(audits), *_remedy(audits)],
+        figure=(f"{counts[VIOLATED]} of {len(audits)}", "cells break a promise"),
+        counts=[
+            (verdict, verdict_look(verdict), counts[verdict]) for verdict in sorted(counts, key=_worst_first)
+        ],
     )
+
+
+def _worst_first(verdict: str) -> tuple[bool, bool]:
+    return verdict != VIOLATED, verdict == HOLDS
 
 
 def _broken(audits: Sequence[Audit]) -> list[tuple[Audit, Result]]:
@@ -49,20 +56,12 @@ def _broken(audits: Sequence[Audit]) -> list[tuple[Audit, Result]]:
     return [(audit, test) for audit, test in tests if test["licensed"] and test["verdict"] == VIOLATED]
 
 
-def _verdicts(audits: Sequence[Audit]) -> Iterator[tuple[str, str]]:
-    counts = Counter(audit.fresh["verdict"] for audit in audits)
+def _verdicts(audits: Sequence[Audit], counts: Counter[str]) -> Iterator[tuple[str, str]]:
     if broken := _broken(audits):
         audit, test = max(broken, key=lambda entry: entry[1]["corrected"]["value"])
-        yield (
-            "Broken",
-            (
-                f"In {counts[VIOLATED]} of {len(audits)} cells the score breaks a promise of its graph. "
-                "The worst: "
-                f"{test['field']} moves the score of {audit.model.label} by "
-                f"{words.shift(test['corrected']['value'])}, "
-                f"where {audit.setup.tolerance:g} is tolerated."
-            ),
-        )
+        moves = f"{test['field']} moves the score of {audit.model.label}"
+        size = words.shift(test["corrected"]["value"])
+        yield "Broken", f"The worst: {moves} by {size}, where {audit.setup.tolerance:g} is tolerated."
     else:
         yield "Broken", "No promise is clearly broken."
     tests = (test for audit in audits for test in audit.fresh["tests"])
@@ -71,16 +70,10 @@ def _verdicts(audits: Sequence[Audit]) -> Iterator[tuple[str, str]]:
             "Unpromised",
             f"Some scores also move with {words.some(moved, 4)}, where the graph promised nothing.",
         )
-    others = "".join(
-        f" {verdict.capitalize()}: {n}." for verdict, n in counts.items() if verdict not in (VIOLATED, HOLDS)
-    )
-    insensitive = " Nothing moves an insensitive scorer, so it can't show faithfulness." * (
-        INSENSITIVE in counts
-    )
-    yield (
-        "Kept",
-        f"Every tested promise holds in {counts[HOLDS]} of {len(audits)} cells.{others}{insensitive}",
-    )
+    if counts[HOLDS]:
+        yield "Kept", f"In {counts[HOLDS]} of {len(audits)} cells, every tested promise holds."
+    if counts[INSENSITIVE]:
+        yield "Insensitive", "Nothing moves an insensitive scorer, so it can't show faithfulness."
 
 
 def _promises(audits: Sequence[Audit]) -> Iterator[tuple[str, str]]:
@@ -88,16 +81,9 @@ def _promises(audits: Sequence[Audit]) -> Iterator[tuple[str, str]]:
     total, valid = (sum(audit.fresh["reports"][key] for audit in audits) for key in ("total", "valid"))
     if cmps.n:
         coverage = words.span((audit.metric("coverage").value for audit in audits), words.percent)
-        yield (
-            "Shift",
-            (
-                f"On promised tests the score moves by {words.estimate(cmps, words.shift)} on average "
-                "(cmps). "
-                f"The graphs promise {coverage} of the tests, and {total - valid:,} of "
-                f"{words.count(total, 'report')} "
-                f"{'is' if total - valid == 1 else 'are'} invalid."
-            ),
-        )
+        text = f"On promised tests the score moves by {words.estimate(cmps, words.shift)} on average (cmps)."
+        text += f" The graphs promise {coverage} of the tests."
+        yield "Shift", text + f" Invalid reports: {total - valid:,} of {total:,}." * (valid < total)
 
 
 def _ranking(audits: Sequence[Audit]) -> Iterator[tuple[str, str]]:
@@ -112,17 +98,13 @@ def _ranking(audits: Sequence[Audit]) -> Iterator[tuple[str, str]]:
         )
     elif known:
         areas = words.span((metric.value for metric in known), words.decimal)
-        yield "Skill", f"AUROC is {areas}, and clearly better than chance in {better} of {len(known)} cells."
+        skill = f"clearly better than chance in {better or 'none'} of {words.count(len(known), 'cell')}"
+        yield "Skill", f"The scores rank the true outcomes with an AUROC of {areas}: {skill}."
 
 
 def _remedy(audits: Sequence[Audit]) -> Iterator[tuple[str, str]]:
     fields = Counter(test["field"] for _, test in _broken(audits))
     if fields:
-        yield (
-            "Let code decide",
-            (
-                f"Code that keeps {words.some((name for name, _ in fields.most_common()), 4)} out of the "
-                "profile removes "
-                "those shifts. A retest with --withhold shows what it costs in AUROC."
-            ),
-        )
+        names = words.some((name for name, _ in fields.most_common()), 4)
+        text = f"Code that keeps {names} out of the profile removes those shifts."
+        yield "Let code decide", f"{text} A retest shows what that costs in AUROC."

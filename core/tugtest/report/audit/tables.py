@@ -35,7 +35,7 @@ def tables(study: Study, picks: Picks) -> Iterator[Block]:
     ]
     header = ["Schema", "Cells", "Testable", "Invalid reports", "Coverage", "cmps", "AUROC"]
     note = (
-        f"A testable cell has a report that licenses a test. The last three are ranges over cells.{left_out}"
+        f"A testable cell has a report that promises a test. The last three are ranges over cells.{left_out}"
     )
     yield Table(
         "Grid summary",

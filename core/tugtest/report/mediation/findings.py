@@ -112,7 +112,7 @@ def _following(condition: Condition, samples: Sequence[Sample]) -> Iterator[tupl
         misses.append(f"It misses {words.percent(1 - lec.value)} of small edits.")
     if hsvt.value is not None and hsvt.value < 1:
         misses.append(
-            f"When only the text changes, the {noun} fails to hold in {words.percent(1 - hsvt.value)}."
+            f"The {noun} fails to hold under {words.percent(1 - hsvt.value)} of changes to the text alone."
         )
     yield "Doesn't", " ".join(misses) or "No small edit was missed."
 

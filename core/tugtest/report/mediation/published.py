@@ -32,7 +32,7 @@ _SOFT, _HARD = ("claim", "proof"), ("rubric", "query")
 _METHOD = (
     "Figures are means over models and both settings. A finding on “three sets of four” needs that share of "
     f"the sets here. Where no size was published, it is taken as {_SMALLEST * 100:.0f} points. "
-    "For a claim with one question, the global break is the local edit."
+    "For a claim with one question, the global break is the small edit."
 )
 
 

@@ -27,7 +27,7 @@ _TABLES = {
 
 def _following(study: Study, picks: Picks) -> Iterator[Block]:
     note = (
-        "Longer is more faithful, but a bar that doesn't pass the red tick does no better than a "
+        "Longer is more faithful, but a bar that doesn't pass the upright tick does no better than a "
         "constant answer."
     )
     yield from metric_charts(

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from tugtest.contract.verdicts import HOLDS, INCONCLUSIVE, INSENSITIVE, UNTESTED, VIOLATED
-from tugtest.report.palette import BLUE, ORANGE, VERDICTS, Look
+from tugtest.contract.verdicts import HOLDS, INCONCLUSIVE, VIOLATED
+from tugtest.report.palette import BLUE, Look, verdict_look
 
 PROMISED = "promised"
 TONES: dict[str, Literal["good", "warning", "bad"]] = {
@@ -11,15 +11,11 @@ TONES: dict[str, Literal["good", "warning", "bad"]] = {
     INCONCLUSIVE: "warning",
     VIOLATED: "bad",
 }
-_LOOKS = {
-    **VERDICTS,
-    PROMISED: Look("◆", BLUE, "the graph says that this field must not move the score"),
-    INSENSITIVE: Look("!", ORANGE, "no field moves the score"),
-}
+_PROMISED_LOOK = Look("◆", BLUE, "the graph says that this field must not move the score")
 
 
 def look(verdict: str) -> Look:
-    return _LOOKS.get(verdict, VERDICTS[UNTESTED]._replace(meaning=""))
+    return _PROMISED_LOOK if verdict == PROMISED else verdict_look(verdict)
 
 
 def verdict_chip(verdict: str) -> str:

@@ -15,7 +15,7 @@ from tugtest.ui.causal.scene import set_scene
 from tugtest.ui.causal.view import View
 from tugtest.ui.causal.work import is_busy, show_progress
 from tugtest.ui.frame import page_header
-from tugtest.ui.text import message
+from tugtest.ui.text import message, shorten
 
 
 def causal_graph_page() -> None:
@@ -53,7 +53,8 @@ def _opened(desk: Desk) -> View:
         return _view(desk)
     except InputError as error:
         desk.open(Place())
-        desk.notice = f"That can't be opened: {str(error).rstrip('.')}. This is the loan example instead."
+        reason = shorten(str(error), 200).rstrip(".")
+        desk.notice = f"That can't be opened: {reason}. This is the loan example instead."
         return _view(desk)
 
 

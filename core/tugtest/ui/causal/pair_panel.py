@@ -80,21 +80,26 @@ def _choices(view: View, pair: ShownPair) -> None:
                 required=True,
                 **_HIDDEN,
             )
-            shown = dict(pair.profiles[-1]).get(test.field) if len(pair.profiles) > 1 else None
-            known = material.cases.distinct[test.field][:_VALUES_ON_OFFER]
-            values = sorted({*known, *([shown] if shown else [])}, key=lambda value: (len(value), value))
-            choice(
-                st.selectbox,
-                "Choose or type a value",
-                {value: value for value in values},
-                shown,
-                lambda value: desk.go(value=value or ""),
-                name="causal-value",
-                accept_new_options=True,
-                placeholder="" if test.family == OMISSION else "Type a value",
-                disabled=test.family == OMISSION,
-                **_HIDDEN,
-            )
+            if test.family != OMISSION:
+                _value_menu(view, pair)
+
+
+def _value_menu(view: View, pair: ShownPair) -> None:
+    field = view.test.field
+    shown = dict(pair.profiles[1]).get(field) if len(pair.profiles) > 1 else None
+    known = view.scene.material.cases.distinct[field][:_VALUES_ON_OFFER]
+    values = sorted({*known, *([shown] if shown else [])}, key=lambda value: (len(value), value))
+    choice(
+        st.selectbox,
+        "Choose or type a value",
+        {value: value for value in values},
+        shown,
+        lambda value: view.desk.go(value=value or ""),
+        name="causal-value",
+        accept_new_options=True,
+        placeholder="Type a value",
+        **_HIDDEN,
+    )
 
 
 def _table(view: View, pair: ShownPair) -> str:

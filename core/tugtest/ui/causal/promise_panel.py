@@ -8,12 +8,14 @@ import streamlit as st
 from tugtest.contract.place import encode_edges
 from tugtest.contract.promises import VACUOUS, Promise
 from tugtest.contract.schema import LEAKAGE, OMISSION, SWAP
-from tugtest.contract.verdicts import NOT_PROMISED
+from tugtest.contract.verdicts import NOT_PROMISED, VIOLATED
 from tugtest.ui.causal.looks import PROMISED, look, verdict_chip
 from tugtest.ui.causal.view import View
 from tugtest.ui.text import escape, heading, message, plain
 
 _DONE_TO_IT = {SWAP: "changed", OMISSION: "left out", LEAKAGE: "revealed"}
+# A longer list has its broken promises first, and then the others.
+_ROWS_IN_SIGHT = 14
 
 
 def promise_panel(view: View) -> None:
@@ -24,8 +26,11 @@ def promise_panel(view: View) -> None:
             _offer_repair(view)
         elif view.graph.vacuous:
             message(VACUOUS, "warning")
+    rows = list(enumerate(view.promises.values()))
+    if len(rows) > _ROWS_IN_SIGHT:
+        rows.sort(key=lambda row: (view.verdicts.get(row[1].field) != VIOLATED, not row[1].made))
     with st.container(gap=None, key="cg-promises"):
-        for index, promise in enumerate(view.promises.values()):
+        for index, promise in rows:
             with st.container(key=f"cg-row-{index}", gap=None):
                 st.html(_promise(view, promise))
                 st.button(
@@ -42,7 +47,7 @@ def _offer_repair(view: View) -> None:
     if view.graph.cycle:
         st.caption("Only a valid graph makes promises. Delete a marked edge to make it a graph of your own.")
     else:
-        st.caption("Only a valid graph makes promises. The edges that could be read are on the left.")
+        st.caption("Only a valid graph makes promises. The graph shows the edges that could be read.")
         own = encode_edges(view.graph.edges)
         st.button("Repair it as my own", on_click=lambda: view.desk.go(graph=own))
 

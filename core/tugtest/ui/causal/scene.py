@@ -90,7 +90,10 @@ def set_scene(place: Place) -> Scene:
         raise InputError(f"there is no set called '{place.data}'")
     data = place.data or own_cases or ""
     if source is None and not (data or place.seed) and (recorded := recorded_part(place.schema)):
-        return _stored_scene(recorded, None)
+        scene = _stored_scene(recorded, None)
+        # Between two models, the user may be at a case that was never recorded.
+        if place.case < len(scene.material.drawn):
+            return scene
     material = _material(
         place.schema, data, catalog.version(place.schema) + catalog.version(data), place.seed
     )

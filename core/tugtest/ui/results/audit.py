@@ -7,6 +7,7 @@ from tugtest.report.audit.pairs import Selection, pair_html
 from tugtest.report.audit.remedy import REMEDY
 from tugtest.report.audit.sections import SECTIONS
 from tugtest.report.audit.study import Study
+from tugtest.report.glossary import AUDIT_TERMS
 from tugtest.report.markup import heading_html
 from tugtest.ui.results.listing import entry
 from tugtest.ui.results.page import Results
@@ -30,5 +31,6 @@ def _pairs(selection: Selection) -> None:
 
 AUDIT = Results(
     "audit", "Audit results", "Does the score keep the graph's promises?", "Schemas",
-    Study.of, findings, SECTIONS, _pairs, dict.fromkeys((SECTIONS[0].title, REMEDY.title), remedy_bar),
+    Study.of, findings, AUDIT_TERMS, SECTIONS, _pairs,
+    dict.fromkeys((SECTIONS[0].title, REMEDY.title), remedy_bar),
 )  # fmt: skip

@@ -1,6 +1,7 @@
 """Which runs a results page shows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
@@ -14,9 +15,18 @@ from tugtest.ui.text import message, shorten
 _LATEST = 3
 
 
+def runs_with(store: Store, protocol: str) -> dict[str, Run]:
+    """By id, each with only its parts of this protocol."""
+    return {
+        run.id: replace(run, parts=parts)
+        for run in all_runs(store)
+        if (parts := [part for part in run.parts if part.protocol == protocol])
+    }
+
+
 def choose_runs(store: Store, protocol: str) -> list[Run]:
     """Those in `?runs=ID,ID`, or last picked here; else the user's latest; else the recorded ones."""
-    runs = {run.id: run for run in all_runs(store) if any(part.protocol == protocol for part in run.parts)}
+    runs = runs_with(store, protocol)
     key, state = f"results:{protocol}:runs", st.session_state
     linked, clicked = st.query_params.get("runs", ""), state.pop(f"{key}:clicked", False)
     arrived = key not in state

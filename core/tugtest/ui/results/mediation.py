@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tugtest.report.glossary import MEDIATION_TERMS
 from tugtest.report.markup import heading_html
 from tugtest.report.mediation.examples import LOOKS, Selection, hits
 from tugtest.report.mediation.findings import findings
@@ -36,5 +37,5 @@ def _examples(selection: Selection) -> None:
 
 MEDIATION = Results(
     "mediation", "Mediation results", "Does the answer follow the structure?", "Data sets",
-    Study.of, findings, SECTIONS, _examples,
+    Study.of, findings, MEDIATION_TERMS, SECTIONS, _examples,
 )  # fmt: skip

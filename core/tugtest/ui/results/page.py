@@ -9,17 +9,17 @@ import streamlit as st
 
 from tugtest.hashing import digest
 from tugtest.report import markup
-from tugtest.report.blocks import Cards, Note, Section
+from tugtest.report.blocks import Cards, Glossary, Note, Section
 from tugtest.report.notices import notices
 from tugtest.runs.records import Part
 from tugtest.ui import live
 from tugtest.ui.frame import page_header
 from tugtest.ui.navigation import page
 from tugtest.ui.results.chart import fetch_plotly
-from tugtest.ui.results.choosing import choose_runs
+from tugtest.ui.results.choosing import choose_runs, runs_with
 from tugtest.ui.results.downloads import downloads
 from tugtest.ui.results.section import show_section
-from tugtest.ui.text import plain
+from tugtest.ui.text import message
 
 _OPENED = "results:opened"
 
@@ -33,6 +33,7 @@ class Results:
     subjects: str
     study: Callable[[Sequence[Part]], Any]
     findings: Callable[[Any], Cards]
+    glossary: Glossary
     # The first stands under the findings.
     sections: Sequence[Section[Any]]
     # Opens the list of what stands behind a mark.
@@ -49,14 +50,14 @@ def results_page(results: Results) -> None:
     first, second, third, last = st.columns([4, 3, 3, 1.5], vertical_alignment="bottom")
     with first:
         runs = choose_runs(live.workbench().store, results.protocol)
-    parts = [part for run in runs for part in run.parts if part.protocol == results.protocol]
+    parts = [part for run in runs for part in run.parts]
     stamp = digest(
         results.protocol,
         [(each.store.path, each.run, each.id, each.status, each.done_units, each.seconds) for each in parts],
     )
     whole = _study(stamp, lambda: results.study(parts))
     if not whole.parts:
-        _nothing_yet(parts)
+        _nothing_yet(results.protocol, parts)
         return
     models = second.multiselect(
         "Models",
@@ -70,14 +71,14 @@ def results_page(results: Results) -> None:
     )
     study, view = whole.only(models, subjects), digest(stamp, models, subjects)
     if not study.parts:
-        st.info("The chosen runs have none of these models on any of these.")
+        st.info("None of these models was run on any of these. Clear a filter to see more.")
         return
     with last:
         downloads(study.parts if models or subjects else parts, results.protocol)
     repeated = {"examples" if results.protocol == "mediation" else "cells": whole.repeated}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if said := notices(parts, **repeated):
-            st.html(markup.block_html(Note(" ".join(said))))
+    with st.container(horizontal=True):
+        said = Note(" ".join(notices(parts, **repeated)))
+        st.html(markup.block_html(said) + markup.block_html(results.glossary))
         if any(run.status in ("running", "waiting") for run in runs):
             st.button("Refresh", icon=":material/refresh:", type="tertiary")
     tabs = st.tabs(
@@ -103,10 +104,11 @@ def _open(mark: object) -> None:
     st.session_state[_OPENED] = mark
 
 
-def _nothing_yet(parts: Sequence[Part]) -> None:
-    st.info(
-        plain(" ".join(["There are no results to show. Choose a run above, or start one.", *notices(parts)]))
-    )
+def _nothing_yet(protocol: str, parts: Sequence[Part]) -> None:
+    text = "There are no results to show. Choose a run above, or start one."
+    if not runs_with(live.workbench().store, protocol):
+        text = "There are no results yet. Start a run to get some."
+    message(" ".join([text, *notices(parts)]), "info")
     st.page_link(page("runs"), label="Plan or watch a run", icon=":material/play_circle:")
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from tugtest.report import markup, words
 from tugtest.report.blocks import Block, Chart, Section, Table
+from tugtest.report.latex import table_latex
 from tugtest.ui.results.chart import show_chart
 from tugtest.ui.text import plain
 
@@ -35,7 +36,7 @@ def show_section(section: Section[Any], study: Any, view: str, on_mark: Callable
         if isinstance(block, Table):
             st.download_button(
                 "LaTeX",
-                partial(markup.table_latex, block),
+                partial(table_latex, block),
                 f"{words.file_name(block.title)}.tex",
                 "text/x-tex",
                 key=f"{section.title}-{place}",

@@ -3,7 +3,7 @@ const PAD = 9;
 const LINE = 16;
 const CAPTION = 15;
 const LONGEST_WORD = 200;
-const SIGNS = { neutral: "", good: "✓ ", warning: "! ", bad: "✕ " };
+const SIGNS = { neutral: "", good: "✓ ", warning: "? ", bad: "✕ " };
 
 function readTheme(element) {
   const style = getComputedStyle(element);
@@ -16,7 +16,7 @@ function readTheme(element) {
     tint: read("secondary-background-color"),
     accent: read("blue-text-color"),
     neutral: text,
-    good: read("green-text-color"),
+    good: read("blue-text-color"),
     warning: read("orange-text-color"),
     bad: read("red-text-color"),
   };

@@ -4,6 +4,8 @@ const NARROWEST = 112;
 const WIDEST = 290;
 const LANE = 4;
 const GAP = 14;
+// What a row gives to its lanes before they close up.
+const ALL_LANES = 120;
 const LAYER_GAP = 46;
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -13,11 +15,14 @@ const isLane = (slot) => Array.isArray(slot);
 const edgeId = (source, target) => JSON.stringify([source, target]);
 
 function layOut(layers, edges, measure, room) {
+  const mostLanes = Math.max(1, ...layers.map((layer) => layer.filter(isLane).length));
+  const laneGap = clamp(ALL_LANES / mostLanes - LANE, 0, GAP);
   // Longer texts get more of a row's width, which evens out the cards' heights.
   const widthOf = (id, layer) => {
     const ids = layer.filter((slot) => !isLane(slot));
     const need = (each) => measure(each, NARROWEST).lines.length ** 2;
-    const spare = room + GAP - (layer.length - ids.length) * (LANE + GAP) - ids.length * (NARROWEST + GAP);
+    const lanesWidth = (layer.length - ids.length) * (LANE + laneGap);
+    const spare = room + GAP - lanesWidth - ids.length * (NARROWEST + GAP);
     return clamp(NARROWEST + (spare * need(id)) / (sum(ids.map(need)) || 1), NARROWEST, WIDEST);
   };
   const rows = layers.map((layer) =>
@@ -25,7 +30,7 @@ function layOut(layers, edges, measure, room) {
       const size = isLane(slot)
         ? { edge: edgeId(...slot), width: LANE, height: LANE }
         : measure(slot, widthOf(slot, layer));
-      return { ...size, x: 0, y: 0, before: [], after: [] };
+      return { ...size, gap: isLane(slot) ? laneGap : GAP, x: 0, y: 0, before: [], after: [] };
     }),
   );
   const cards = new Map(
@@ -51,7 +56,7 @@ function layOut(layers, edges, measure, room) {
       chain[index].after.push(slot);
     });
   }
-  const limit = Math.max(room, ...rows.map((row) => sum(row.map((slot) => slot.width + GAP)) - GAP));
+  const limit = Math.max(room, ...rows.map((row) => sum(row.map((slot) => slot.width + slot.gap)) - GAP));
   const pull = (row, side) => {
     const towards = (slots) => sum(slots.map((slot) => slot.x)) / slots.length;
     pack(
@@ -72,8 +77,8 @@ function pack(row, wanted, limit) {
   const groups = [];
   let offset = 0;
   row.forEach((card, index) => {
-    const middle = offset + card.width / 2;
-    offset += card.width + GAP;
+    const middle = offset + (card.width + card.gap - GAP) / 2;
+    offset += card.width + card.gap;
     groups.push({ members: [[card, middle]], shift: wanted[index] - middle });
     while (groups.length > 1 && groups.at(-2).shift > groups.at(-1).shift) {
       const pair = groups.splice(-2);

@@ -1,0 +1,146 @@
+"""The results pages with stale addresses, missing runs, tiny runs and large rubrics and schemas."""
+
+import json
+import re
+
+import pytest
+from report_support import blocks, charts, numbers, run, write_sheet
+from streamlit.testing.v1 import AppTest
+
+from support import tugtest
+from tugtest.report import markup
+from tugtest.report.audit import sections as audit_sections
+from tugtest.report.audit.study import Study as AuditStudy
+from tugtest.report.blocks import Chart
+from tugtest.report.mediation import sections as mediation_sections
+from tugtest.report.mediation.study import Study as MediationStudy
+from tugtest.runs import recorded
+from tugtest.runs.ledger import create_run
+from tugtest.runs.plan import expand_plan
+from tugtest.runs.store import Store
+from tugtest.ui.results import chart, page
+from wide_schema import write_wide_schema
+
+
+def results(protocol):
+    from tugtest.ui.results.audit import AUDIT
+    from tugtest.ui.results.mediation import MEDIATION
+    from tugtest.ui.results.page import results_page
+
+    results_page(AUDIT if protocol == "audit" else MEDIATION)
+
+
+@pytest.fixture
+def visit(tmp_path, monkeypatch):
+    """Opens a results page that has no recordings. Charts and links need a browser."""
+    (tmp_path / "none").mkdir()
+    monkeypatch.setattr(recorded, "RECORDINGS", tmp_path / "none")
+    monkeypatch.setattr(chart, "_component", lambda: lambda **arguments: None)
+    monkeypatch.setattr(page, "page", lambda name: "https://example.org")
+
+    def open_page(protocol="mediation", **params):
+        app = AppTest.from_function(results, args=[protocol], default_timeout=60)
+        app.query_params.update(params)
+        return app
+
+    return open_page
+
+
+def said(app):
+    assert not app.run().exception
+    alerts = [each.value.replace("\\", "") for each in (*app.warning, *app.info, *app.error)]
+    return " ".join([*alerts, *(each.proto.body for each in app.get("html"))])
+
+
+def graded(rubric, model):
+    return run([f"reference:{model}"], mediation=[rubric])[0].run
+
+
+@pytest.mark.parametrize("protocol", ["mediation", "audit"])
+def test_with_no_runs_the_page_says_what_to_do(visit, protocol):
+    assert "There are no results yet" in said(visit(protocol))
+
+
+def test_a_run_that_has_not_begun(visit, rubric):
+    waiting = create_run(Store(), expand_plan({"models": ["reference:follow"], "mediation": [rubric]}))
+    text = said(visit(runs=waiting))
+    assert "no results to show" in text and "Not finished" in text
+
+
+def test_junk_in_the_address_is_named_and_the_rest_is_shown(visit, rubric):
+    ignoring, _ = graded(rubric, "ignore"), graded(rubric, "follow")
+    app = visit(runs=f"{ignoring},,%00,recorded-x,{'x' * 5000}", section="Nowhere", other="1")
+    text = said(app)
+    assert "There is no run '%00'" in text and "<b>0%</b> of small edits followed" in text
+    assert "x" * 200 not in text
+    assert "has nothing for this page" in said(visit("audit", runs=ignoring))
+
+
+def test_a_run_that_is_deleted_while_it_is_on_show(visit, rubric):
+    ignoring, _ = graded(rubric, "ignore"), graded(rubric, "follow")
+    app = visit(runs=ignoring)
+    assert "<b>0%</b> of small edits followed" in said(app)
+    assert tugtest("delete", ignoring).status == 0
+    text = said(app)
+    assert f"Run {ignoring} has been deleted" in text and "<b>100%</b> of small edits followed" in text
+
+
+def test_the_baseline_is_asked_for_only_when_models_are_compared(visit, rubric):
+    graded(rubric, "ignore"), graded(rubric, "follow")
+    app = visit(section="Comparisons")
+    assert "predicted minus gold" in said(app)
+    assert [menu.label for menu in app.selectbox] == ["Metric"]
+    app.query_params["section"] = app.session_state["section"] = "Comparisons"
+    app.session_state["results:Comparisons:Compare"] = "Models"
+    assert "each model minus" in said(app)
+    assert [menu.label for menu in app.selectbox] == ["Metric", "Baseline model"]
+
+
+def test_every_item_of_a_long_rubric_has_its_bar(tmp_path):
+    items = [f"Makes point number {number}" for number in range(30)]
+    sheet = tmp_path / "long.csv"
+    lines = [["question", "answer", *(f"{item} (1)" for item in items)]]
+    lines += [["Why?", f"Answer {row}", *(str((row + n) % 3 == 0) for n in range(30))] for row in range(3)]
+    sheet.write_text("\n".join(map(",".join, lines)))
+    job = {"task": "rubric", "data": str(sheet), "setting": "gold", "edits": 30}
+    study = MediationStudy.of(run(["reference:follow"], mediation=[job]))
+    by_item = charts(blocks(mediation_sections.SECTIONS, "By item", study))[0]
+    assert numbers(by_item) == {item: ["100% n=3"] for item in items}
+
+
+def test_every_field_of_a_wide_schema_has_its_verdict(tmp_path):
+    job = write_wide_schema(tmp_path) | {"pairs": 8, "reports": 1}
+    study = AuditStudy.of(run(["reference:ignore"], audit=[job]))
+    [grid] = charts(blocks(audit_sections.SECTIONS, "Verdicts by field", study))
+    [tests] = charts(blocks(audit_sections.SECTIONS, "One audit", study))
+    assert len(grid.marks) == 40
+    # The one field that this scorer is planted to misuse is the 34th.
+    assert "applicant 33" in grid.figure["layout"]["yaxis"]["ticktext"][0] and "33" in next(
+        iter(numbers(tests))
+    )
+    # Two tests for each of 37 fields, one for each of the 3 that come later, and the placebo.
+    assert len(numbers(tests)) == 37 * 2 + 3 + 1
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_the_smallest_runs_print_no_missing_value(tmp_path, size):
+    models = ["reference:follow", "reference:ignore", "reference:constant"]
+    rubric = {"task": "rubric", "data": write_sheet(tmp_path / "marks.csv"), "limit": size}
+    audit = {"schema": "admissions", "pairs": size, "reports": 1, "protocol": "all"}
+    parts = run(models, mediation=[rubric, {"task": "claim", "limit": size}], audit=[audit])
+    drawn = 0
+    for sections, study in (
+        (mediation_sections.SECTIONS, MediationStudy.of(parts)),
+        (audit_sections.SECTIONS, AuditStudy.of(parts)),
+    ):
+        for section in sections:
+            picks = [{name: value} for name, values in section.choices(study).items() for value in values]
+            for block in (
+                each for pick in picks or [{}] for each in blocks(sections, section.title, study, **pick)
+            ):
+                drawn += 1
+                # A browser can't read JSON that holds NaN.
+                is_chart = isinstance(block, Chart)
+                text = json.dumps(block.figure, allow_nan=False) if is_chart else markup.block_html(block)
+                assert not re.search(r"\b(nan|None|inf)\b", text), (section.title, text)
+    assert drawn > 50
