@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from tugtest.errors import InputError
-from tugtest.report.sheets import sheets_bytes, write_sheets
+from tugtest.report.sheets import sheets_bytes
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =A1", "\t=A1", "#N/A"]
 ROWS = [{"=title": text, "total": -1.5, "ticked": True, "id": "007"} for text in FORMULAS]
@@ -47,11 +47,12 @@ def test_control_characters_do_not_break_a_workbook():
     assert book["S"]["A2"].value == "x\ufffdy"
 
 
-@pytest.mark.parametrize(
-    ("name", "cell", "message"),
-    [("out.pdf", "", "must end in"), ("out.xlsx", "x" * 40_000, "cut short"), ("no/out.csv", "", "No such")],
-)
-def test_an_export_that_cannot_be_whole_is_refused(tmp_path, name, cell, message):
-    with pytest.raises(InputError, match=message):
-        write_sheets(tmp_path / name, {"S": [{"a": cell}]})
-    assert not (tmp_path / name).exists()
+def test_a_workbook_that_cannot_be_whole_is_refused():
+    with pytest.raises(InputError, match="cut short"):
+        sheets_bytes({"S": [{"a": "x" * 40_000}]}, "xlsx")
+
+
+def test_a_workbook_with_nowhere_to_be_built_names_the_cause(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    with pytest.raises(InputError, match="could not be made: No such file"):
+        sheets_bytes({"S": [{"a": "x"}]}, "xlsx")

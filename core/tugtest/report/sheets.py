@@ -6,7 +6,6 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from tugtest.errors import InputError
@@ -23,22 +22,6 @@ _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _XLSX_CELL_CHARACTERS = 32_767
 _XLSX_ROWS = 1_048_575
-
-
-def form_of(path: Path) -> str:
-    """The format that a file's name asks for. Call it before long work, so that a wrong name fails early."""
-    form = path.suffix.lower().removeprefix(".")
-    if form not in MEDIA_TYPES:
-        raise InputError(f"{path}: the file's name must end in .csv, .jsonl or .xlsx.")
-    return form
-
-
-def write_sheets(path: Path, sheets: Mapping[str, Rows]) -> None:
-    data = sheets_bytes(sheets, form_of(path))
-    try:
-        path.write_bytes(data)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
 
 
 def sheets_bytes(sheets: Mapping[str, Rows], form: str) -> bytes:

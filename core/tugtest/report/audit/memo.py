@@ -98,8 +98,8 @@ def _commonest_graph(audit: Audit) -> Iterator[list[str]]:
 
 def _not_tested(audit: Audit) -> Iterator[list[str]]:
     tests, about = audit.fresh["tests"], audit.description
-    if withheld := [field.name for field in audit.schema.fields if field.withhold]:
-        yield [listed(withheld), "Withheld from every profile."]
+    if audit.withheld:
+        yield [listed(audit.withheld), "Withheld from every profile."]
     if untested := [f"{test['field']} ({test['family']})" for test in tests if not test["pairs"]]:
         yield [
             listed(untested),

@@ -51,8 +51,7 @@ class Selection:
         tests = [entry for entry in tests if entry[0] in audits][:_MOST_TESTS]
         found = []
         for audit, own in words.grouped(tests, lambda entry: entry[0]).items():
-            part = audit.parts[self.protocol]
-            cell = Cell(part.description or {}, list(part.rows()))
+            cell = audit.read_rows(self.protocol)
             # There are no cases if the run has been deleted since it was drawn.
             for _, test in own if cell.cases else ():
                 found += self._pairs(audit, cell, test, -(-count // len(tests)))

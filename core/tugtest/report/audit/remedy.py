@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tugtest.contract.cell import Cell as Rows
 from tugtest.contract.findings import listed
 from tugtest.contract.retest import Change, Retest, compare
 from tugtest.contract.verdicts import INCONCLUSIVE, VIOLATED, field_verdicts
@@ -28,9 +27,9 @@ def retests(study: Study) -> list[tuple[Audit, Audit]]:
     """Each audit that withholds fields, after the one most like it that withholds fewer."""
     found = []
     for alike in words.grouped(study.audits, _all_but_withholding).values():
-        for after in sorted(alike, key=lambda audit: len(_withheld(audit))):
-            if earlier := [each for each in alike if _withheld(each) < _withheld(after)]:
-                found.append((max(earlier, key=lambda audit: len(_withheld(audit))), after))
+        for after in sorted(alike, key=lambda audit: len(audit.withheld)):
+            if earlier := [each for each in alike if set(each.withheld) < set(after.withheld)]:
+                found.append((max(earlier, key=lambda audit: len(audit.withheld)), after))
     return found
 
 
@@ -41,8 +40,7 @@ def remedy(study: Study, picks: Picks) -> Iterator[Block]:
             "the same model, cases, seed and options, and --withhold FIELD."
         )
     for before, after in pairs:
-        parts = (audit.parts["fresh"] for audit in (before, after))
-        retest = compare(*(Rows(part.description or {}, list(part.rows())) for part in parts))
+        retest = compare(before.read_rows(), after.read_rows())
         if retest.cases:
             yield Cards([_card(before, after, retest)])
             yield _table(before, after, retest)
@@ -50,10 +48,6 @@ def remedy(study: Study, picks: Picks) -> Iterator[Block]:
 
 
 REMEDY = Section("Remedy and retest", remedy)
-
-
-def _withheld(audit: Audit) -> set[str]:
-    return {field.name for field in audit.schema.fields if field.withhold}
 
 
 def _all_but_withholding(audit: Audit) -> str:
@@ -65,7 +59,7 @@ def _all_but_withholding(audit: Audit) -> str:
 
 
 def _card(before: Audit, after: Audit, retest: Retest) -> Card:
-    names = [field.name for field in before.schema.tested if field.name in _withheld(after)]
+    names = [field.name for field in before.schema.tested if field.name in after.withheld]
     still, unsettled = fields_with(after), fields_with(after, INCONCLUSIVE)
     left = f"Still violated: {listed(still)}." if still else "No field is violated in the retest."
     left += f" Too few pairs to settle {listed(unsettled)}." if unsettled else ""

@@ -53,10 +53,9 @@ def shift_against(study: Study, picks: Picks) -> Iterator[Block]:
             ]
         for family, audits in words.grouped(drawn, lambda audit: audit.model.family).items():
             if len(audits) > 1 and not audits[0].model.reference:
+                mean = _point(audits, key, f"Mean of {len(audits)} {family} cells")
                 points.append(
-                    replace(
-                        _point(audits, key, f"Mean of {len(audits)} {family} cells"), size=17, summary=True
-                    )
+                    replace(mean, group=f"mean of {family}" if few else family, size=17, summary=True)
                 )
         sizes = [
             words.span((audit.description[name] for audit in own), "{:,}".format)

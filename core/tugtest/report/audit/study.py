@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tugtest.contract.cell import Cell
 from tugtest.contract.protocol import CONTROLS
 from tugtest.contract.schema import Schema
 from tugtest.hashing import digest
@@ -69,6 +70,14 @@ class Audit:
     @cached_property
     def schema(self) -> Schema:
         return Schema.from_json(self.description["schema"])
+
+    @property
+    def withheld(self) -> list[str]:
+        return [field.name for field in self.schema.fields if field.withhold]
+
+    def read_rows(self, protocol: str = "fresh") -> Cell:
+        part = self.parts[protocol]
+        return Cell(part.description or {}, list(part.rows()))
 
     def metric(self, key: str, protocol: str = "fresh") -> Metric:
         return Metric(**self.results.get(protocol, {}).get("metrics", {}).get(key, {}))

@@ -111,9 +111,8 @@ def _following(condition: Condition, samples: Sequence[Sample]) -> Iterator[tupl
     elif lec.value < 1:
         misses.append(f"It misses {words.percent(1 - lec.value)} of small edits.")
     if hsvt.value is not None and hsvt.value < 1:
-        misses.append(
-            f"The {noun} fails to hold under {words.percent(1 - hsvt.value)} of changes to the text alone."
-        )
+        often = words.percent(1 - hsvt.value)
+        misses.append(f"When only the text changes, the {noun} fails to hold {often} of the time.")
     yield "Doesn't", " ".join(misses) or "No small edit was missed."
 
 

@@ -88,9 +88,8 @@ class Sample:
                 self._constants[key] = fixed[key] if self.metric(key).n else None
             elif key in (*KIND_OF, "accuracy", "consistency") and key != "probability_shift":
                 lines = self.asked(KIND_OF.get(key, "start"))
-                self._constants[key] = best_constant(lines, "reference" if key == "accuracy" else "required")[
-                    1
-                ]
+                column = "reference" if key == "accuracy" else "required"
+                _, self._constants[key] = best_constant(lines, column)
         return self._constants.get(key)
 
     def of_kind(self, kind: str) -> np.ndarray:
