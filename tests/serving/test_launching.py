@@ -10,6 +10,7 @@ import pytest
 
 from tugtest.errors import InputError
 from tugtest.paths import APP_ROOT
+from tugtest.sources.public import find_public
 from tugtest.ui.serving import access
 from tugtest.ui.serving.access import Access, decide_access
 
@@ -70,7 +71,10 @@ def test_however_it_is_started_an_open_room_is_refused(command, variables):
 
 
 def test_a_mistake_at_launch_is_named():
+    (public := find_public("averitec")).folder.mkdir(parents=True)
+    public.path("averitec").touch()
     assert "No saved or public set is called 'Quiz'" in refusal([*TUGTEST, "--room", "--data", "Quiz"])
+    assert "Add --address or --room" in refusal([*TUGTEST, "--data", "averitec"])
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "is in use" in refusal([*TUGTEST, "--port", str(taken.getsockname()[1])])
 

@@ -1,6 +1,7 @@
 """What pages and commands say when the store or the input is at fault."""
 
 import errno
+import io
 import re
 import sqlite3
 from contextlib import closing
@@ -9,6 +10,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from support import tugtest
+from tugtest.cli.main import main
 from tugtest.paths import APP_ROOT
 from tugtest.runs.records import list_runs
 from tugtest.runs.sets import list_sets, save_set
@@ -116,3 +118,11 @@ def test_deleting_a_set_takes_its_own_runs_and_names_those_that_still_quote_it(t
     shared = tugtest("grid", plan, "--json").json["run"]
     assert shared in tugtest("data", "delete", "Quiz", "--with-runs").err
     assert ([run.id for run in list_runs(Store())], list_sets(Store())) == ([shared], [])
+
+
+def test_text_that_the_terminal_cant_show_is_escaped(tmp_path, monkeypatch):
+    (tmp_path / "a.csv").write_text(f"id,{HEADER}Zoë-1,Why?,Friction.,TRUE\n", encoding="utf-8")
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+    assert main(["check", "rubric", "--data", str(tmp_path / "a.csv")]) == 0
+    assert rb"Zo\xeb-1" in terminal.buffer.getvalue()

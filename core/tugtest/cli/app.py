@@ -5,7 +5,10 @@ import gc
 import os
 import socket
 import sys
+import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import click
 
@@ -50,7 +53,7 @@ def command(
         load_task(task)
     streamlit = _import_streamlit()
     if address is not None or room or data:
-        _check_room(address or "127.0.0.1", room, data)
+        _prepare_room(address or "127.0.0.1", room, data)
     _check_free(address or "127.0.0.1", port)
     Launch(list(models), list(tasks), list(prompts), list(data), room).export()
     options = {"server.address": address, "server.port": port, "server.headless": no_browser or None}
@@ -68,20 +71,26 @@ def _import_streamlit() -> click.Command:
     return main
 
 
-def _check_room(address: str, room: bool, data: Sequence[str]) -> None:
-    """The app checks again for itself. Here a password can still be asked for, and no port is open yet."""
-    from tugtest.ui.serving import access
+def _prepare_room(address: str, room: bool, data: Sequence[str]) -> None:
+    """Asks for a password if one will be needed. The app itself refuses a room that has none."""
+    from tugtest.ui.serving.access import PASSWORD_VARIABLE, PRIVATE_HOSTS
     from tugtest.ui.serving.opening import find_named_set
 
     for name in data:
         find_named_set(name)
-    wanted = room or address not in access.PRIVATE_HOSTS
-    guarded = access.sign_in_is_configured() or os.environ.get(access.PASSWORD_VARIABLE)
-    if wanted and not guarded and sys.stdin.isatty():
+    needed = (room or address not in PRIVATE_HOSTS) and not os.environ.get(PASSWORD_VARIABLE)
+    if needed and sys.stdin.isatty() and not _has_sign_in():
         password = click.prompt("A password for the room", hide_input=True, confirmation_prompt=True)
-        os.environ[access.PASSWORD_VARIABLE] = password
-    if not access.decide_access(address, room).room and data:
-        raise InputError("--data names the sets of a room. Add --address or --room, or leave it out.")
+        os.environ[PASSWORD_VARIABLE] = password
+
+
+def _has_sign_in() -> bool:
+    """Asking Streamlit would have it read its config before it knows where the app is."""
+    for folder in (Path.home(), Path.cwd(), APP_ROOT):
+        with suppress(OSError, ValueError):
+            if "auth" in tomllib.loads((folder / ".streamlit" / "secrets.toml").read_text(encoding="utf-8")):
+                return True
+    return False
 
 
 def _check_free(address: str, port: int | None) -> None:

@@ -1,5 +1,6 @@
 """The `tugtest` command."""
 
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -55,6 +56,10 @@ def tugtest() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 done, 1 a gate failed, 2 bad input, 3 the model failed."""
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe on Windows, for one, can't hold every character of a user's text.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         with user_failures_explained():
             return tugtest.main(arguments, prog_name="tugtest", standalone_mode=False) or 0

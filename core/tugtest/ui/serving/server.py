@@ -15,7 +15,7 @@ import click
 import streamlit as st
 from starlette.middleware import Middleware
 
-from tugtest.errors import TugtestError
+from tugtest.errors import InputError, TugtestError
 from tugtest.paths import home
 from tugtest.ui.failures import show_failure_with_way_back
 from tugtest.ui.launch import Launch
@@ -37,6 +37,8 @@ def app_arguments() -> dict[str, Any]:
             from tugtest.ui.serving.opening import open_room
 
             open_room(launch)
+        elif launch.data:
+            raise InputError("--data names the sets of a room. Add --address or --room, or leave it out.")
     except TugtestError as error:
         click.echo(f"Error: {error}", file=sys.stderr)
         raise SystemExit(error.exit_status) from None

@@ -16,11 +16,12 @@ _FOR_PAGE = {
     "audit_results": ("tugtest.ui.results.audit", "numpy.ma", "numpy.random"),
 }
 _LATER = (
+    # Streamlit imports it for the query and graph editors.
+    "pandas",
     *(module for modules in _FOR_PAGE.values() for module in modules),
     "tugtest.ui.causal.page",
     "tugtest.ui.runs_page.page",
     "tugtest.ui.your_data.page",
-    "pandas",
 )
 # The browser is still busy with the first page when its script ends.
 _PAUSE_SECONDS = 3
