@@ -18,6 +18,7 @@ from tugtest.runs.store import Store
 from tugtest.sources.layout import Material
 from tugtest.ui import live
 from tugtest.ui.launch import Launch
+from tugtest.ui.serving.opening import open_room
 
 PAGES = sorted(path.stem for path in (APP_ROOT / "pages").glob("*.py"))
 HEADER = "question,answer,Names the force (1)\n"
@@ -126,3 +127,19 @@ def test_text_that_the_terminal_cant_show_is_escaped(tmp_path, monkeypatch):
     monkeypatch.setattr("sys.stdout", terminal)
     assert main(["check", "rubric", "--data", str(tmp_path / "a.csv")]) == 0
     assert rb"Zo\xeb-1" in terminal.buffer.getvalue()
+
+
+def test_every_page_of_a_room_without_a_model_is_drawn_and_offers_none(monkeypatch):
+    monkeypatch.setenv("TUGTEST_ROOM", "")
+    monkeypatch.delenv("TUGTEST_ROOM")
+    Launch().export()
+    open_room(Launch.current())
+    app = visit("start")
+    for name in PAGES:
+        app.switch_page(str(APP_ROOT / "pages" / f"{name}.py")).run()
+        assert not [*app.error, *app.exception], name
+        assert not [button.label for button in app.button if button.label.startswith("Load")], name
+    for link in ({"schema": str(APP_ROOT / "pyproject.toml")}, {"data": str(APP_ROOT / "README.md")}):
+        app.switch_page(str(APP_ROOT / "pages" / "causal_graph.py"))
+        app.query_params = link
+        assert "can't be opened" in said(app.run())
