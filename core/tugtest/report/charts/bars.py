@@ -171,7 +171,7 @@ class _Drawing:
                     own, Fill(self.fills[name].colour, self.fills[name].pattern or hatched).marker
                 )
         places, metrics = [self._place(bar) for bar in bars], [bar.metric.to_json() for bar in bars]
-        inert = {"type": "scatter", "hoverinfo": "skip", "cliponaxis": False, "unselected": fig.UNDIMMED}
+        inert = {"type": "scatter", "hoverinfo": "skip", "cliponaxis": False}
         yield inert | {
             "mode": "markers", "x": [each["value"] for each in metrics], "y": places,
             "marker": {"color": fig.CLEAR},
@@ -184,7 +184,7 @@ class _Drawing:
         yield inert | {
             "mode": "text", "x": [high + (high - low) * 0.012] * len(bars), "y": places,
             "textposition": "middle right",
-            "textfont": {"size": 11, "color": INK}, "unselected": {"textfont": {"color": INK}},
+            "textfont": {"size": 11, "color": INK},
             "text": [
                 f"  <b>{fig.literal(self.scale.form(each['value']))}</b> n={each['n']:,}" for each in metrics
             ],
@@ -205,7 +205,7 @@ class _Drawing:
             "type": "bar", "orientation": "h", "width": self.step * 0.82, "marker": marker,
             "y": [self._place(box[0]) for box in boxes], "base": [box[1] for box in boxes],
             "x": [box[2] for box in boxes], "customdata": list(range(first, len(self.marks))),
-            "hovertext": [box[4] for box in boxes], "hoverinfo": "text", "unselected": fig.UNDIMMED,
+            "hovertext": [box[4] for box in boxes], "hoverinfo": "text",
         }  # fmt: skip
 
     def _legend(self) -> Iterator[dict[str, Any]]:

@@ -18,8 +18,6 @@ CLEAR = "rgba(0,0,0,0)"
 WIDTH = 1100
 LINE_HEIGHT = 15
 LETTER_WIDTH = 6.6
-# A click opens a mark's examples, and is no reason to dim the others.
-UNDIMMED = {"marker": {"opacity": 1}}
 # Names such as "Llama-3.2-1B-Instruct" break at any hyphen, and not only between two words.
 _BREAKS = re.compile(r"( +|(?<=[-_:])(?=\w))")
 

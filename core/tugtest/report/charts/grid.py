@@ -51,29 +51,28 @@ def grid_chart(
                 "name": f"{look.symbol} {name}",
                 "showlegend": True,
                 "customdata": list(range(len(marks), len(marks) + len(own))),
-                "unselected": fig.UNDIMMED,
                 "hovertext": [fig.hover(tile.hover) for tile in own],
                 "hoverinfo": "text",
             }
         )
-        texts = [
-            f"<b>{look.symbol} {fig.literal(tile.text)}</b><br>"
-            f'<span style="font-size:10px">{fig.literal(tile.detail)}</span>'
-            for tile in own
-        ]
+        marks += [tile.mark for tile in own]
+    row_height = max(_ROW_HEIGHT, fig.LINE_HEIGHT * lines + 6)
+    # Two traces of plain text draw far faster than one with markup.
+    for texts, pixels, font in (
+        ([f"{looks[tile.look].symbol} {tile.text}" for tile in tiles], -7, {"size": 12, "weight": "bold"}),
+        ([tile.detail for tile in tiles], 8, {"size": 10}),
+    ):
         traces.append(
             {
                 "type": "scatter",
                 "mode": "text",
-                "x": xs,
-                "y": places,
-                "text": texts,
+                "x": [columns.index(tile.column) for tile in tiles],
+                "y": [rows.index(tile.row) + round(pixels / row_height, 3) for tile in tiles],
+                "text": list(map(fig.literal, texts)),
                 "hoverinfo": "skip",
-                "textfont": {"size": 12, "color": INK},
-                "unselected": {"textfont": {"color": INK}},
+                "textfont": font | {"color": INK},
             }
         )
-        marks += [tile.mark for tile in own]
     column_axis = fig.axis(
         range=[-0.5, across - 0.5],
         side="top",
@@ -83,7 +82,7 @@ def grid_chart(
         showgrid=False,
     )
     margin = {"l": left, "t": fig.LINE_HEIGHT * max(map(len, headings)) + 4, "b": 8}
-    height = max(_ROW_HEIGHT, fig.LINE_HEIGHT * lines + 6) * len(rows)
+    height = row_height * len(rows)
     return Chart(
         title,
         note,

@@ -121,7 +121,7 @@ def _traces(panel: Panel, looks: dict[str, Any], marks: list[Any], faint: bool) 
             "error_x": whisker | _whiskers([point.x for point in points]),
             "error_y": whisker | _whiskers([point.y for point in points]),
             "marker": look | {"size": [point.size for point in points], "opacity": opacity, "line": outline},
-            "unselected": {"marker": {"opacity": opacity}}, "customdata": list(range(first, len(marks))),
+            "customdata": list(range(first, len(marks))),
             "hovertext": [fig.hover(point.hover) for point in points], "hoverinfo": "text",
         }  # fmt: skip
 

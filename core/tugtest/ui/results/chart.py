@@ -11,13 +11,13 @@ import streamlit as st
 from tugtest.hashing import digest
 from tugtest.report.blocks import Chart
 from tugtest.report.charts.figure import config
-from tugtest.ui.results.routes import PLOTLY_FILE
+from tugtest.ui.results.routes import LOADER
 
 
 def fetch_plotly() -> None:
     """Lets the browser load the library while the figures are still being made."""
     with st.container(key="tt-unseen-plotly"):
-        st.html(f"<script>{_script('loader')}</script>", unsafe_allow_javascript=True)
+        st.html(f"<script>{LOADER}</script>", unsafe_allow_javascript=True)
         # An empty chart has Streamlit fetch its own code for components.
         _component()(key="no-chart", data=[])
 
@@ -38,13 +38,7 @@ def show_chart(chart: Chart, place: int, on_mark: Callable[[Any], None]) -> None
 
 @cache
 def _component() -> Callable[..., Any]:
-    script = _script("loader") + _script("chart")
+    script = LOADER + (Path(__file__).parent / "assets" / "chart.js").read_text(encoding="utf-8")
     html = '<div class="tr-scroller"><div class="tr-plot"></div></div>'
     # plotly.js puts its styles in the document, where a shadow root would not see them.
     return st.components.v2.component("tugtest_chart", html=html, js=script, isolate_styles=False)
-
-
-@cache
-def _script(name: str) -> str:
-    text = (Path(__file__).parent / "assets" / f"{name}.js").read_text(encoding="utf-8")
-    return text.replace("PLOTLY_FILE", PLOTLY_FILE)

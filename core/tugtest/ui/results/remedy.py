@@ -12,10 +12,8 @@ from tugtest.report.audit.study import Audit, Study
 from tugtest.runs.errands import Errand
 from tugtest.runs.ledger import create_run
 from tugtest.runs.records import find_run
-from tugtest.runs.remedy import retest_plan
 from tugtest.ui import live
 from tugtest.ui.results.choosing import add_run
-from tugtest.ui.runs_page.listing import run_progress
 from tugtest.ui.text import message
 
 _STARTED, _REFUSAL = "remedy:run", "remedy:refusal"
@@ -68,6 +66,8 @@ def _offer(audits: dict[str, Audit]) -> None:
 
 
 def _start(audit: Audit, fields: Sequence[str]) -> None:
+    from tugtest.runs.remedy import retest_plan
+
     bench = live.workbench()
     try:
         plan = retest_plan(audit.parts["fresh"], fields)
@@ -82,4 +82,6 @@ def _start(audit: Audit, fields: Sequence[str]) -> None:
 
 
 def _progress(run_id: str, errand: Errand[None]) -> None:
+    from tugtest.ui.runs_page.listing import run_progress
+
     run_progress(find_run(live.workbench().store, run_id), errand)
