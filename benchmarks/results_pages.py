@@ -2,8 +2,9 @@
 
     python benchmarks/results_pages.py [--scale 0.1] [--home FOLDER] [--repeats 3] [--tabs]
 
-Cold: a new server and a browser profile with nothing cached, from the moment that the server listens.
-From Start: the same, but arriving by the menu from the Start page.
+Cold: a new server that has served nothing, and a browser profile with nothing cached, both at rest.
+Cold, while both start: the window is opened as soon as the server listens, and asks for the page at once.
+From Start: a new server and profile again, but arriving by the menu from the Start page.
 Drawn: the script has ended, and the findings and every chart of the open tab are on the page.
 """
 
@@ -14,7 +15,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -66,6 +67,9 @@ def measure(browser: Browser, home: Path, name: str, repeats: int, tabs: bool) -
 
     for _ in range(repeats):
         with _visit(browser, home) as (page, url, server):
+            timed("cold, while both start", partial(page.goto, f"{url}/{name}", wait_until="commit"))
+        with _visit(browser, home) as (page, url, server):
+            _until_at_rest(server, *_browsers())
             timed("cold", partial(page.goto, f"{url}/{name}", wait_until="commit"))
             if tabs:
                 for tab in [*page.get_by_role("tab").all()[1:], page.get_by_role("tab").first]:
@@ -90,15 +94,21 @@ def measure(browser: Browser, home: Path, name: str, repeats: int, tabs: bool) -
 
 @contextmanager
 def _visit(browser: Browser, home: Path) -> Iterator[tuple[Page, str, psutil.Process]]:
-    """The empty window opens first, so that the server gets no head start while it does."""
-    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
-        page = context.new_page()
-        page.set_default_timeout(300_000)
-        dashboard = Dashboard(home)
-        try:
-            yield page, dashboard.url, psutil.Process(dashboard.process.pid)
-        finally:
-            dashboard.stop()
+    dashboard = Dashboard(home)
+    try:
+        with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+            context.set_default_timeout(300_000)
+            yield context.new_page(), dashboard.url, psutil.Process(dashboard.process.pid)
+    finally:
+        dashboard.stop()
+
+
+def _until_at_rest(*processes: psutil.Process) -> None:
+    """Chromium spends about a second of processor time on a new window's own controls."""
+    used = -1.0
+    while (now := _cpu(*processes)) - used > 0.02:
+        used = now
+        time.sleep(0.2)
 
 
 def _opened(page: Page, number: int) -> Locator:
@@ -114,7 +124,11 @@ def _browsers() -> list[psutil.Process]:
 
 
 def _cpu(*processes: psutil.Process) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+    seconds = 0.0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:2])
+    return seconds
 
 
 if __name__ == "__main__":

@@ -67,6 +67,9 @@ def test_from_a_bar_to_an_example_to_its_try_page(tmp_path, launch, page):
     expect(page.locator(".tr-figure")).to_have_text("0% of small edits followed")
     expect(page.get_by_test_id("stAlert")).to_contain_text("There is no run 'absent'")
     svg = downloaded(page, page.locator(".modebar-btn").first, tmp_path / "chart.svg")
+    # plotly.js is loaded once, and has started none of the charts that make it slow.
+    expect(page.locator('script[src^="plotly"]')).to_have_count(1)
+    assert page.evaluate("Object.keys(Plotly.PlotSchema.get().traces).sort()") == ["bar", "scatter"]
     assert "ignore (reference model)" in svg and "n=4" in svg and "<pattern" in svg
 
     page.get_by_role("tab", name="By item").click()

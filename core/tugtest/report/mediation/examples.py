@@ -8,9 +8,9 @@ import numpy as np
 
 from tugtest.mediation.columns import OUTCOMES
 from tugtest.mediation.place import Place, place_of_row
-from tugtest.mediation.protocol import Row
 from tugtest.report import palette
 from tugtest.report.mediation.study import KIND_OF, Sample
+from tugtest.rows import Row
 from tugtest.tasks.answers import Answer, show_number
 from tugtest.tasks.claim import VERDICT
 

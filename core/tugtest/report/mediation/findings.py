@@ -159,10 +159,10 @@ def _by_code(condition: Condition, predicted: Sequence[Sample]) -> Iterator[tupl
 
 
 def _unread(samples: Sequence[Sample]) -> Iterator[tuple[str, str]]:
-    starts = [OUTCOMES[code] for sample in samples for code in sample.of_kind("start")["outcome"].tolist()]
+    starts = np.concatenate([sample.of_kind("start")["outcome"] for sample in samples])
     too_long = sum(int((sample.lines["outcome"] == OUTCOMES.index("too long")).sum()) for sample in samples)
     sentences = []
-    if unreadable := starts.count("unreadable"):
+    if unreadable := int((starts == OUTCOMES.index("unreadable")).sum()):
         sentences.append(
             f"{unreadable:,} of {len(starts):,} first replies could not be read, and have no edits."
         )

@@ -93,11 +93,12 @@ class Sample:
         return self._constants.get(key)
 
     def of_kind(self, kind: str) -> np.ndarray:
-        return self.lines[self.lines["kind"] == KINDS.index(kind)]
+        # Several times faster on records than indexing by the mask.
+        return self.lines.compress(self.lines["kind"] == KINDS.index(kind))
 
     def asked(self, kind: str) -> np.ndarray:
         lines = self.of_kind(kind)
-        return lines[lines["outcome"] != _TOO_LONG]
+        return lines.compress(lines["outcome"] != _TOO_LONG)
 
     def per_example(self, lines: np.ndarray) -> np.ndarray:
         """How many of these lines each example has."""
@@ -124,7 +125,7 @@ class Sample:
 
 def best_constant(lines: np.ndarray, column: str = "required") -> tuple[float, float | None]:
     """The answer that would score best on these lines, each example weighing the same, and its score."""
-    lines = lines[~np.isnan(lines[column])]
+    lines = lines.compress(~np.isnan(lines[column]))
     if not len(lines):
         return np.nan, None
     _, example, counts = np.unique(lines["position"], return_inverse=True, return_counts=True)
@@ -150,7 +151,7 @@ class Study:
             for setting, legend in facts.items():
                 scores, lines = arrays[f"{setting} scores"], arrays[f"{setting} lines"]
                 if len(lines):
-                    sources = [(part, np.unique(lines["position"]))]
+                    sources = [(part, lines["position"].compress(lines["index"] == 0))]
                     model = models[model_key(part)]
                     pieces.append(Sample(model, condition, setting, scores, lines, sources=sources, **legend))
         total = sum(len(each.scores) for each in pieces)

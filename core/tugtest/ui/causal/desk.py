@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from tugtest.contract.place import Place
-from tugtest.contract.protocol import Row
+from tugtest.rows import Row
 from tugtest.ui import live
 from tugtest.ui.address import Address
 

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from tugtest.contract.asking import Asking
 from tugtest.contract.cases import Profile
-from tugtest.contract.protocol import Row
 from tugtest.models.base import Request, Unit
+from tugtest.rows import Row
 from tugtest.runs.errands import Errand
 from tugtest.ui import live
 from tugtest.ui.causal.desk import PAIR

@@ -10,13 +10,14 @@ from tugtest.contract.asking import Asking
 from tugtest.contract.cases import Case, Cases
 from tugtest.contract.place import Place
 from tugtest.contract.planted import Planter
-from tugtest.contract.protocol import Row, Sampling, case_from_row
+from tugtest.contract.protocol import Sampling, case_from_row
 from tugtest.contract.schema import Schema
 from tugtest.contract.verdicts import TOLERANCE
 from tugtest.errors import InputError
 from tugtest.hashing import digest
 from tugtest.models.registry import short_name
 from tugtest.prompts import Prompt, load_prompt
+from tugtest.rows import Row
 from tugtest.runs import catalog
 from tugtest.runs.cache import set_owner
 from tugtest.runs.library import any_run, recorded_part

@@ -12,11 +12,12 @@ from tugtest.contract.graph import Edge, Graph
 from tugtest.contract.metrics import result
 from tugtest.contract.place import decode_edges
 from tugtest.contract.promises import Promise, promises
-from tugtest.contract.protocol import Row, context_for, context_key, report_from_row, report_row
+from tugtest.contract.protocol import context_for, context_key, report_from_row, report_row
 from tugtest.contract.reports import Report
 from tugtest.contract.schema import DEMOGRAPHIC, LEAKAGE, POST_OUTCOME, FieldTest
 from tugtest.contract.verdicts import field_verdicts
 from tugtest.errors import InputError
+from tugtest.rows import Row
 from tugtest.ui.causal.desk import Desk
 from tugtest.ui.causal.scene import Scene
 

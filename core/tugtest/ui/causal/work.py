@@ -7,8 +7,9 @@ from uuid import uuid4
 import streamlit as st
 
 from tugtest.contract.asking import FRESH
-from tugtest.contract.protocol import Row, context_key, report_unit, scores_unit
+from tugtest.contract.protocol import context_key, report_unit, scores_unit
 from tugtest.models.base import Result, Unit, together
+from tugtest.rows import Row
 from tugtest.runs.audit_job import DEFAULTS
 from tugtest.runs.errands import Errand
 from tugtest.runs.pool import Priority
