@@ -6,10 +6,12 @@ from contextlib import closing
 import pytest
 from dashboard import answer, model_ready, outcome, sentence
 from playwright.sync_api import expect
+from test_model_picker import choose
 
 from support import SMALL_MODEL, grader, tugtest
 from tugtest.runs.records import find_run
 from tugtest.runs.store import Store
+from tugtest.runs.typed import save_typed
 from tugtest.tasks.answers import show_number
 
 pytestmark = pytest.mark.browser
@@ -190,3 +192,42 @@ def test_a_task_of_ones_own_gets_a_page_with_a_text_editor(launch, page, pytestc
     editor.fill("nothing")
     editor.press("Control+Enter")
     expect(answer(page, "required")).to_have_text("–")
+
+
+def test_a_model_switched_in_another_tab_takes_over_part_way_through_an_answer(launch, new_tab, tmp_path):
+    model = tmp_path / "stuck.py"
+    model.write_text(
+        "import time\n"
+        "def grade(prefill, **_):\n"
+        "    time.sleep(3 * (prefill.count('): True') == 5))\n"
+        "    return ' 99'\n"
+    )
+    page, other, url = new_tab(), new_tab(), launch("--model", f"python:{model}:grade").url
+    for tab in (page, other):
+        tab.goto(f"{url}/rubric")
+        expect(answer(tab, "before")).to_have_text("99")
+    expect(button(choose(other, "reference:follow"), "Use it")).to_be_visible()
+    switch(page, 3).click()
+    switch(page, 4).click()
+    expect(answer(page, "required")).to_have_text("6")
+    button(other, "Use it").click()
+    expect(answer(other, "before")).to_have_text("3.5")
+
+    switch(page, 0).click()
+    expect(sentence(page)).to_have_text("You added 1.5 points; the grade followed, from 3.5 to 5.")
+    expect(page.locator(".st-key-model_picker")).to_contain_text("follow (reference model)")
+
+
+def test_the_answer_stays_in_sight_down_a_long_rubric(launch, page):
+    items = [{"text": f"Makes point {number}", "weight": 1, "met": True} for number in range(30)]
+    typed = save_typed(Store(), "rubric", {"question": "Why?", "answer": "Because.", "items": items})
+    page.goto(f"{launch('--model', 'reference:follow').url}/rubric?data=typed:{typed}")
+    switch(page, 29).click()
+    expect(answer(page, "now")).to_have_text("29")
+    expect(answer(page, "now")).to_be_in_viewport()
+    expect(page.locator(".tt-glance")).to_be_hidden()
+
+    page.set_viewport_size({"width": 420, "height": 800})
+    switch(page, 10).click()
+    expect(page.locator(".tt-glance")).to_contain_text("Now 28")
+    expect(page.locator(".tt-glance")).to_be_in_viewport()

@@ -34,13 +34,15 @@ class ChecklistEditor(Editor[Input, Ticks]):
     def edit(self, view: View[Input, Ticks]) -> None:
         task, input = self.task, view.example.input
         heading(self.list_title, view.origin)
-        outcomes = {result.probe.edit.text: result.outcome for result in view.influence or ()}
+        answered = {result.probe.edit.text: result.outcome for result in view.influence or ()}
+        flips = (task.flip(view.base, [index]) for index in range(len(view.base.structure)))
+        outcomes = {index: answered[text] for index, text in enumerate(flips) if text in answered}
         keys = [
             view.controlled(f"item_{at}", self.to_widget(tick)) for at, tick in enumerate(self.ticks(view))
         ]
         for index, (item, tick) in enumerate(zip(task.items(input), self.ticks(view), strict=True)):
             marks = [f'<span class="tt-note">{escape(self.item_note(input, index))}</span>']
-            if outcome := outcomes.get(task.flip(view.base, [index])):
+            if outcome := outcomes.get(index):
                 marks.append(chip(outcome))
             if tick != view.base.structure[index]:
                 marks.append('<span class="tt-edited">● flipped</span>')

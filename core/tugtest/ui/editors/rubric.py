@@ -22,7 +22,7 @@ class RubricEditor(ChecklistEditor[Submission]):
     can_type = True
 
     def describe(self, example: Example[Submission, Ticks]) -> str:
-        return f"{example.id}: {example.input.answer}"
+        return f"{example.id}: {example.input.answer}" if example.id else example.input.answer
 
     def show_input(self, input: Submission, view: View[Submission, Ticks] | None) -> None:
         varied = view is not None and view.varied

@@ -39,15 +39,14 @@ def text_actions(
     trail, keys = view.trail, list(variations)
     shown = variations.get(trail.place.vary)
     following = keys[(keys.index(trail.place.vary) + 1) % len(keys) if shown else 0] if keys else ""
+    purpose = f"Change the text and hold the {view.asking.task.structure_noun}. The answer should stay."
     with st.container(horizontal=True):
         st.button(
             "Vary the text",
             icon=":material/shuffle:",
             on_click=lambda: trail.push(variations[following].label, trail.text, following),
             disabled=following == trail.place.vary,
-            help=plain(
-                f"Change the text and hold the {view.asking.task.structure_noun}. The answer should stay."
-            ),
+            help=plain(purpose if keys else f"{purpose} This example has no other text to offer."),
         )
         if shown:
             st.button(

@@ -1,5 +1,6 @@
 """The row over a Try page's columns: which example, which starting structure, and how to ask."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -64,15 +65,18 @@ def _set_menu(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
 
 def _example_menu(editor: Editor[Any, Any], trail: Trail, scene: Scene) -> None:
     examples, usable = scene.dataset.examples, scene.offered
+    typed = trail.place.data.startswith(TYPED)
 
     def go(position: int) -> None:
-        if trail.place.data.startswith(TYPED):
+        if typed:
             trail.go(data=TYPED + examples[position].id)
         else:
             trail.go(example=position)
 
+    # A typed example's id is a digest, which tells the user nothing.
+    listed = {at: replace(examples[at], id="") if typed else examples[at] for at in usable}
     lines = {
-        at: f"{count}. {shorten(editor.describe(examples[at]), 110)}" for count, at in enumerate(usable, 1)
+        at: f"{count}. {shorten(editor.describe(listed[at]), 110)}" for count, at in enumerate(usable, 1)
     }
     widget = f"{editor.task.name}_example"
     choice(st.selectbox, "Example", lines, scene.position, go, name=widget, label_visibility="collapsed")

@@ -105,7 +105,10 @@ def _find_data(
     if not trusted and data not in catalog.available(task.name):
         raise InputError(f"there is no set called '{data}'")
     stamp = Path(data).stat().st_mtime_ns if Path(data).is_absolute() and Path(data).exists() else 0
-    dataset = _dataset(task.name, data, (catalog.version(data), stamp), task)
+    try:
+        dataset = _dataset(task.name, data, (catalog.version(data), stamp), task)
+    except InputError as error:
+        raise InputError(f"the set '{Path(data).name}' can't be read. {error}") from error
     if not dataset.usable:
         raise InputError(f"{dataset.name} has no usable example")
     if place.example is not None and place.example not in dataset.usable:
