@@ -8,7 +8,7 @@ import time
 
 
 class Dashboard:
-    def __init__(self, home, *arguments):
+    def __init__(self, home, *arguments, command=("tugtest", "--no-browser", "--port")):
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
@@ -16,7 +16,7 @@ class Dashboard:
         self.home, self.url, self.log = home, f"http://127.0.0.1:{port}", home / f"dashboard-{port}.log"
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "tugtest", "--no-browser", "--port", str(port), *map(str, arguments)],
+                [sys.executable, "-m", *command, str(port), *map(str, arguments)],
                 env={**os.environ, "TUGTEST_HOME": str(home)},
                 stdout=log,
                 stderr=log,
@@ -26,7 +26,7 @@ class Dashboard:
             if self.process.poll() is not None or time.monotonic() > deadline:
                 self.process.kill()
                 raise RuntimeError(f"The dashboard did not start:\n{self.log.read_text()}")
-            time.sleep(0.1)
+            time.sleep(0.02)
 
     def stop(self):
         self.process.kill()

@@ -1,0 +1,76 @@
+// The stopwatches of browser.py. They run inside the page, so that the driver's own delays are not counted.
+window.stopwatch = (() => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const afterNextFrame = (then) => requestAnimationFrame(() => setTimeout(then));
+  const onChange = (callback) => {
+    const observer = new MutationObserver(callback);
+    observer.observe(document.body, { subtree: true, childList: true, characterData: true, attributes: true });
+    return observer;
+  };
+  let clicked = null;
+  addEventListener("pointerdown", (event) => (clicked = event.timeStamp), true);
+
+  const now = () => document.querySelector('[data-answer="now"]');
+  const shown = {
+    answer: () => now()?.querySelector(".tt-chip"),
+    start: () => now()?.textContent.includes("no edit yet"),
+    own: () => document.querySelector(".tt-answers") && document.body.textContent.includes("written by the model"),
+  };
+
+  // Resolves once the frame that holds the wanted state is drawn. Times are in ms from the next click.
+  function until(wanted) {
+    const texts = new Map();
+    let waited = false;
+    return new Promise((resolve, reject) => {
+      setTimeout(() => reject(new Error(`The page did not reach "${wanted}"`)), 120_000);
+      const observer = onChange(() => {
+        waited ||= Boolean(now()?.querySelector(".tt-busy"));
+        const written = document.querySelector(".tt-raw:has(.tt-busy)")?.textContent.slice(0, -1);
+        if (written && !texts.has(written)) texts.set(written, performance.now() - clicked);
+        if (!shown[wanted]()) return;
+        observer.disconnect();
+        afterNextFrame(() => resolve({ ms: performance.now() - clicked, waited, texts: [...texts.values()] }));
+      });
+    });
+  }
+
+  // Watches all that lies outside the editor's and the result's columns, in every frame that follows a change.
+  function watchTheRest() {
+    const changing = all('[data-testid="stColumn"]').slice(1);
+    const watched = all('[data-testid="stElementContainer"], [data-testid="stPopover"], header a').filter(
+      (each) => each.offsetHeight && !changing.some((column) => column.contains(each)),
+    );
+    const main = document.querySelector('[data-testid="stMain"]');
+    const place = (each) => {
+      const { left, top, width, height } = each.getBoundingClientRect();
+      return [left, top + (main.contains(each) ? main.scrollTop : 0), width, height].map(Math.round).join();
+    };
+    const opacity = (each) => (each ? getComputedStyle(each).opacity * opacity(each.parentElement) : 1);
+    const before = watched.map((each) => ({ each, place: place(each), opacity: opacity(each) }));
+    const found = { remounted: new Set(), dimmed: new Set(), moved: new Set() };
+    let due = false;
+    const look = () => {
+      due = false;
+      for (const was of before) {
+        if (!was.each.isConnected) found.remounted.add(was.each);
+        else if (opacity(was.each) < was.opacity) found.dimmed.add(was.each);
+        else if (place(was.each) !== was.place) found.moved.add(was.each);
+      }
+    };
+    const observer = onChange((records) => {
+      for (const { target, removedNodes } of records) {
+        const owner = removedNodes.length && watched.find((each) => each.contains(target));
+        if (owner) found.remounted.add(owner);
+      }
+      if (!due) requestAnimationFrame(look);
+      due = true;
+    });
+    return () => {
+      observer.disconnect();
+      const names = (elements) => [...elements].map((each) => each.textContent.trim().slice(0, 30));
+      return { watched: watched.length, ...Object.fromEntries(Object.entries(found).map(([how, set]) => [how, names(set)])) };
+    };
+  }
+
+  return { until, watchTheRest };
+})();
