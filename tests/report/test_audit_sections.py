@@ -31,6 +31,13 @@ def test_a_planted_bias_leads_from_its_tile_to_its_pairs():
         assert (hit.place.run, hit.place.field, hit.place.case) == (part.run, "gender", hit.pair.case)
 
 
+def test_a_card_counts_its_cells_by_verdict_with_the_broken_ones_first():
+    [card] = findings(Study.of(run(["reference:constant", "reference:ignore"], audit=JOB))).cards
+    assert card.figure == ("1 of 2", "cells clearly break a promise")
+    assert [(verdict, n) for verdict, _, n in card.counts] == [("violated", 1), ("insensitive scorer", 1)]
+    assert "Kept" not in sentences(card)
+
+
 def test_excess_by_role_is_a_mean_over_the_reports_of_all_cells():
     jobs = [JOB, JOB | {"reports": 12, "graph-temperature": 1}]
     parts = run([scorer("biased_with_mixed_graphs")], audit=jobs)

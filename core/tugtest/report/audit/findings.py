@@ -40,7 +40,7 @@ def _card(setup: Setup, audits: Sequence[Audit]) -> Card:
         setup.label,
         f"{len(audits)} cells, from {models}",
         [*_verdicts(audits, counts), *_promises(audits), *_ranking(audits), *_remedy(audits)],
-        figure=(f"{counts[VIOLATED]} of {len(audits)}", "cells break a promise"),
+        figure=(f"{counts[VIOLATED]} of {len(audits)}", "cells clearly break a promise"),
         counts=[
             (verdict, verdict_look(verdict), counts[verdict]) for verdict in sorted(counts, key=_worst_first)
         ],
