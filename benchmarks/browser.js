@@ -34,16 +34,22 @@ window.stopwatch = (() => {
     });
   }
 
+  // The driver's own scrolling is no flicker.
+  let excused = (scroll) => scroll();
+  function reach(control) {
+    const { top, bottom } = control.getBoundingClientRect();
+    if (top < 80 || bottom > innerHeight) excused(() => control.scrollIntoView({ block: "center" }));
+  }
+
   // Watches all that lies outside the editor's and the result's columns, in every frame that follows a change.
   function watchTheRest() {
     const changing = all('[data-testid="stColumn"]').slice(1);
     const watched = all('[data-testid="stElementContainer"], [data-testid="stPopover"], header a').filter(
       (each) => each.offsetHeight && !changing.some((column) => column.contains(each)),
     );
-    const main = document.querySelector('[data-testid="stMain"]');
     const place = (each) => {
       const { left, top, width, height } = each.getBoundingClientRect();
-      return [left, top + (main.contains(each) ? main.scrollTop : 0), width, height].map(Math.round).join();
+      return [left, top, width, height].map(Math.round).join();
     };
     const opacity = (each) => (each ? getComputedStyle(each).opacity * opacity(each.parentElement) : 1);
     const before = watched.map((each) => ({ each, place: place(each), opacity: opacity(each) }));
@@ -56,6 +62,11 @@ window.stopwatch = (() => {
         else if (opacity(was.each) < was.opacity) found.dimmed.add(was.each);
         else if (place(was.each) !== was.place) found.moved.add(was.each);
       }
+    };
+    excused = (scroll) => {
+      look();
+      scroll();
+      for (const was of before) was.place = place(was.each);
     };
     const observer = onChange((records) => {
       for (const { target, removedNodes } of records) {
@@ -72,5 +83,5 @@ window.stopwatch = (() => {
     };
   }
 
-  return { until, watchTheRest };
+  return { until, reach, watchTheRest };
 })();

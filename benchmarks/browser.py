@@ -110,6 +110,7 @@ def _bare_streamlit(folder: Path) -> Dashboard:
 
 def _click(page: Page, control: Locator, wanted: str) -> dict[str, Any]:
     page.locator(_IDLE).wait_for()
+    control.evaluate("control => stopwatch.reach(control)")
     control.hover()
     page.wait_for_timeout(_PAUSE_MS)
     page.evaluate("wanted => { window.timing = stopwatch.until(wanted) }", wanted)

@@ -38,6 +38,8 @@ def test_every_page_is_full_and_no_model_is_started(launch, page, monkeypatch, t
         expect(page.get_by_text(RECORDED)).to_be_visible()
         page.get_by_role("button", name="Show", exact=True).first.click()
         expect(outcome(page)).to_be_visible()
+    page.get_by_role("button", name="and go on").click()
+    expect(page.get_by_test_id("stPopoverBody")).to_contain_text("Choose a model")
     for name in ("mediation_results", "audit_results"):
         page.goto(f"{dashboard.url}/{name}")
         expect(page.locator(".js-plotly-plot").first).to_be_visible()

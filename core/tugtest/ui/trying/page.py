@@ -14,9 +14,10 @@ from tugtest.ui.trying import actions
 from tugtest.ui.trying.ahead import answer_ahead
 from tugtest.ui.trying.answers import glance
 from tugtest.ui.trying.controls import controls
+from tugtest.ui.trying.details import show_history, show_prompt
 from tugtest.ui.trying.editor import Editor
 from tugtest.ui.trying.questions import Questions
-from tugtest.ui.trying.result import offer_model, result_heading, show_answers, show_history, show_prompt
+from tugtest.ui.trying.result import offer_model, result_heading, show_answers
 from tugtest.ui.trying.scene import TYPED, Scene, set_scene
 from tugtest.ui.trying.state import State, current_state
 from tugtest.ui.trying.trail import Trail, trail_of

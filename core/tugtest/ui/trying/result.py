@@ -6,14 +6,11 @@ import streamlit as st
 
 from tugtest.mediation.probes import Probe, Result
 from tugtest.mediation.sentences import as_subject, outcome_clause
-from tugtest.models.base import Request
-from tugtest.runs.errands import Errand
-from tugtest.runs.pool import Priority
 from tugtest.runs.replay import NotStored
 from tugtest.tasks.answers import Answer
 from tugtest.ui import live
 from tugtest.ui.model_picker import load_button
-from tugtest.ui.text import chip, escape, heading, message, plain
+from tugtest.ui.text import escape, heading, message, plain
 from tugtest.ui.trying.answers import WAITING, Card, cards, probability_table
 from tugtest.ui.trying.editor import Editor, View
 from tugtest.ui.trying.questions import Questions
@@ -80,54 +77,6 @@ def offer_model(questions: Questions, trail: Trail) -> None:
     if error is not None and not isinstance(error, NotStored):
         message(error)
         st.button("Ask again", on_click=live.forget_failures)
-
-
-def show_history(view: View[Any, Any]) -> None:
-    steps, form = view.trail.steps, view.asking.task.answer_format(view.example.input)
-    with st.expander("History", type="compact", key="history"):
-        lines = []
-        for step in steps:
-            outcome = ""
-            if step.result is not None:
-                answer = step.result.reading.answer
-                said = "" if answer is None else f" said {form.show(answer)}"
-                outcome = (
-                    f' {chip(step.result.outcome)} <span class="tt-note">{escape(step.model + said)}</span>'
-                )
-            lines.append(f"<li>{escape(step.label)}{outcome}</li>")
-        st.html(
-            f'<ol class="tt-history">{"".join(lines)}</ol>'
-            if lines
-            else '<p class="tt-note">No edits yet.</p>'
-        )
-
-
-def show_prompt(questions: Questions, request: Request | None, reply: str) -> None:
-    source = questions.scene.source
-    opened = st.expander("Exact prompt and raw reply", type="compact", key="exact_prompt", on_change="rerun")
-    if not opened.open:
-        return
-    with opened:
-        if source is None or request is None:
-            st.caption("Nothing has been asked yet.")
-            return
-
-        def render(errand: Errand[str]) -> str:
-            with source.lease(Priority.CLICK) as model:
-                return model.show_prompt(request)
-
-        rendered = live.start("prompt", (source.identity, request), render)
-        st.caption("The reply")
-        st.code(reply, language=None, wrap_lines=True)
-        st.caption(
-            plain("The prompt that it continues" + (", without the chat template" if source.replayed else ""))
-        )
-        if not rendered.done:
-            questions.pending.append(rendered)
-        elif rendered.error:
-            message(rendered.error)
-        else:
-            st.code(rendered.result, language=None, wrap_lines=True, height=420)
 
 
 def _sentence(

@@ -1,0 +1,61 @@
+"""What folds away under the answers: the edits so far, and the exact prompt."""
+
+from typing import Any
+
+import streamlit as st
+
+from tugtest.models.base import Request
+from tugtest.runs.errands import Errand
+from tugtest.runs.pool import Priority
+from tugtest.ui import live
+from tugtest.ui.text import chip, escape, message, plain
+from tugtest.ui.trying.editor import View
+from tugtest.ui.trying.questions import Questions
+
+
+def show_history(view: View[Any, Any]) -> None:
+    steps, form = view.trail.steps, view.asking.task.answer_format(view.example.input)
+    with st.expander("History", type="compact", key="history"):
+        lines = []
+        for step in steps:
+            outcome = ""
+            if step.result is not None:
+                answer = step.result.reading.answer
+                said = "" if answer is None else f" said {form.show(answer)}"
+                outcome = (
+                    f' {chip(step.result.outcome)} <span class="tt-note">{escape(step.model + said)}</span>'
+                )
+            lines.append(f"<li>{escape(step.label)}{outcome}</li>")
+        st.html(
+            f'<ol class="tt-history">{"".join(lines)}</ol>'
+            if lines
+            else '<p class="tt-note">No edits yet.</p>'
+        )
+
+
+def show_prompt(questions: Questions, request: Request | None, reply: str) -> None:
+    source = questions.scene.source
+    opened = st.expander("Exact prompt and raw reply", type="compact", key="exact_prompt", on_change="rerun")
+    if not opened.open:
+        return
+    with opened:
+        if source is None or request is None:
+            st.caption("Nothing has been asked yet.")
+            return
+
+        def render(errand: Errand[str]) -> str:
+            with source.lease(Priority.CLICK) as model:
+                return model.show_prompt(request)
+
+        rendered = live.start("prompt", (source.identity, request), render)
+        st.caption("The reply")
+        st.code(reply, language=None, wrap_lines=True)
+        st.caption(
+            plain("The prompt that it continues" + (", without the chat template" if source.replayed else ""))
+        )
+        if not rendered.done:
+            questions.pending.append(rendered)
+        elif rendered.error:
+            message(rendered.error)
+        else:
+            st.code(rendered.result, language=None, wrap_lines=True, height=420)
