@@ -30,6 +30,7 @@ from tugtest.runs.store import Store
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "browser"))
 from dashboard import Dashboard
 
+_PAGES = ("mediation_results", "audit_results")
 _SHOWN = """[...document.querySelectorAll('.tr-card, .tr-heading, .tr-table, .tr-note, .annotation')]
     .map(each => each.textContent).join('')"""
 _DRAWN = f"""before => document.querySelector('[data-test-script-state="notRunning"]')
@@ -136,6 +137,7 @@ if __name__ == "__main__":
     parser.add_argument("--scale", type=float, default=1.0, help="a share of the full size")
     parser.add_argument("--home", type=Path, help="keep the store here, and use it again if it is there")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--pages", nargs="+", choices=_PAGES, default=_PAGES)
     parser.add_argument("--tabs", action="store_true", help="also open each tab")
     chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
@@ -144,5 +146,5 @@ if __name__ == "__main__":
         chromium = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-gpu"]
         )
-        for script in ("mediation_results", "audit_results"):
+        for script in chosen.pages:
             measure(chromium, target, script, chosen.repeats, chosen.tabs)

@@ -124,7 +124,7 @@ def single_edit_notes(study: Study) -> Iterator[str]:
                 if own[0].condition.task == "claim"
                 else "examples have one part to edit"
             )
-            yield f"{subject}: {len(single)} of {total} {which}, so their global break is the small edit."
+            yield f"{subject}: {len(single):,} of {total:,} {which}, so their global break is the small edit."
 
 
 def _model_rows(study: Study) -> dict[str, list[Sample]]:
