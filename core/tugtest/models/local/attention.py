@@ -24,24 +24,32 @@ _UNSEEN = np.iinfo(np.int32).max
 class SlotStore:
     """Tensors with a row for each slot. They grow as slots come into use, up to the tree's capacity."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: torch.device) -> None:
         self.tensors: dict[Any, torch.Tensor] = {}
+        self._on_cpu = device.type == "cpu"
         self._rows = 0
 
     def reserve(self, rows: int, capacity: int) -> None:
         if rows > self._rows:
-            self._rows = min(2 * rows, capacity)
+            # Main memory is taken only as it is written to, and growing in steps would leave holes in it.
+            self._rows = capacity if self._on_cpu else min(2 * rows, capacity)
 
     def write(self, name: Any, slots: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
         old = self.tensors.get(name, rows[:0])
         if len(old) < self._rows:
-            # Zeros, because a masked NaN still spoils a sum.
-            self.tensors[name] = rows.new_zeros((self._rows, *rows.shape[1:]))
+            self.tensors[name] = self._zeros(rows[0])
             self.tensors[name][: len(old)] = old
         return self.tensors[name].index_copy_(0, slots, rows)
 
     def bytes_per_slot(self) -> int:
         return sum(tensor[0].nbytes for tensor in self.tensors.values())
+
+    def _zeros(self, row: torch.Tensor) -> torch.Tensor:
+        """Zeros, because a masked NaN still spoils a sum. numpy's cost nothing until they are touched."""
+        if not self._on_cpu:
+            return row.new_zeros((self._rows, *row.shape))
+        untouched = np.zeros(self._rows * row.nbytes, dtype=np.uint8)
+        return torch.from_numpy(untouched).view(row.dtype).view(self._rows, *row.shape)
 
 
 class Block:

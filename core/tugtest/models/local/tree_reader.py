@@ -49,7 +49,7 @@ class TreeReader(Reader):
 
     def forget(self) -> None:
         self._tree = TokenTree(self.token_room)
-        self._store = SlotStore()
+        self._store = SlotStore(self._device)
         # The last stem that was placed for this pass, and its path.
         self._previous: tuple[Tokens, np.ndarray] = (), _NO_PATH
 
