@@ -1,11 +1,12 @@
 """Every change to a stored run."""
 
 import json
+import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import Timeout
 
@@ -16,6 +17,9 @@ from tugtest.runs.cache import forget_replies
 from tugtest.runs.plan import Plan
 from tugtest.runs.runner import Finished
 from tugtest.runs.store import Store
+
+if TYPE_CHECKING:
+    from sqlite_utils.db import Table
 
 
 def create_run(store: Store, plan: Plan, *, new: bool = False) -> str:
@@ -29,22 +33,20 @@ def create_run(store: Store, plan: Plan, *, new: bool = False) -> str:
             return earlier[-1]
         run_id = f"{base}-{int(earlier[-1].partition('-')[2] or 1) + 1}" if earlier else base
         created = datetime.now(UTC).isoformat(timespec="seconds")
-        db.execute("insert into runs (id, created, status) values (?, ?, 'waiting')", [run_id, created])
-        for position, ((model, located), job) in enumerate(product(plan.models.items(), plan.jobs)):
-            db.execute(
-                """insert into parts (run, position, model, located, protocol, title, options, sources)
-                   values (?, ?, ?, ?, ?, ?, ?, ?)""",
-                [
-                    run_id,
-                    position,
-                    model,
-                    located,
-                    job.protocol,
-                    job.title,
-                    _json(job.options),
-                    _json(job.sources),
-                ],
-            )
+        _table(db, "runs").insert({"id": run_id, "created": created, "status": "waiting"})
+        _table(db, "parts").insert_all(
+            {
+                "run": run_id,
+                "position": position,
+                "model": model,
+                "located": located,
+                "protocol": job.protocol,
+                "title": job.title,
+                "options": _json(job.options),
+                "sources": _json(job.sources),
+            }
+            for position, ((model, located), job) in enumerate(product(plan.models.items(), plan.jobs))
+        )
     return run_id
 
 
@@ -105,6 +107,13 @@ def owning(store: Store, run_id: str, refusal: str) -> Iterator[None]:
         except Timeout:
             raise InputError(f"Run {run_id} {refusal}") from None
         yield
+
+
+def _table(connection: sqlite3.Connection, name: str) -> "Table":
+    # sqlite-utils imports pandas, which a launch should not wait for.
+    from sqlite_utils import Database
+
+    return Database(connection, recursive_triggers=False, execute_plugins=False).table(name)
 
 
 def _json(value: object) -> str:
