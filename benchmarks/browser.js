@@ -37,8 +37,9 @@ window.stopwatch = (() => {
   // The driver's own scrolling is no flicker.
   let excused = (scroll) => scroll();
   function reach(control) {
-    const { top, bottom } = control.getBoundingClientRect();
-    if (top < 80 || bottom > innerHeight) excused(() => control.scrollIntoView({ block: "center" }));
+    const { left, top, bottom, width } = control.getBoundingClientRect();
+    const inSight = [top + 3, bottom - 3].every((y) => control.contains(document.elementFromPoint(left + width / 2, y)));
+    if (!inSight) excused(() => control.scrollIntoView({ block: "center" }));
   }
 
   // Watches all that lies outside the editor's and the result's columns, in every frame that follows a change.

@@ -104,6 +104,7 @@ class ClaimEditor(ChecklistEditor[Claim]):
                 "claim-card.html",
                 "text/html",
                 icon=":material/download:",
+                key="claim_card",
                 on_click="ignore",
                 help="One page with the questions, the verdict, and which flips the model followed.",
             )

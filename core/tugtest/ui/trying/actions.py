@@ -63,8 +63,9 @@ def influence_list(view: View[Any, Any]) -> None:
     if not view.influence:
         return
     heading("Single edits", "what the model does after each")
+    rows = st.container(key="tt-singles", gap="xsmall")
     for number, result in enumerate(view.influence):
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with rows.container(horizontal=True, vertical_alignment="center", wrap=False):
             label = f"{escape(result.probe.edit.label)} {chip(result.outcome)}"
             st.html(f'<div class="tt-item tt-single">{label}</div>')
             st.button(
@@ -74,7 +75,8 @@ def influence_list(view: View[Any, Any]) -> None:
                 args=(result.probe.edit,),
                 size="small",
             )
-    legend("", (result.outcome for result in view.influence))
+    with rows:
+        legend("", (result.outcome for result in view.influence))
 
 
 def _rewording_button(view: View[Any, Any], questions: Questions) -> None:
