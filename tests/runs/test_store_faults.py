@@ -95,14 +95,16 @@ def test_an_import_on_a_full_disk_keeps_the_set_that_it_would_replace():
     assert len(catalog.load_dataset(RubricTask(), "Quiz").examples) == 1000
 
 
-@pytest.mark.parametrize("name", ["rows.csv", "rows.xlsx"])
-def test_an_export_on_a_full_disk_keeps_the_earlier_file(tmp_path, name):
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize(("name", "place"), [("rows.csv", "rows.csv"), ("rows.xlsx", "temporary folder")])
+def test_an_export_on_a_full_disk_keeps_the_earlier_file(tmp_path, name, place):
     run, out = tugtest(*RUN, "--limit", 12).json["run"], tmp_path / "out" / name
     out.parent.mkdir()
     out.write_text("earlier")
     with files_limited_to(33_000):
         finished = tugtest("export", run, "--out", out)
-    assert (finished.status, name in finished.err) == (2, True), finished.err
+        gc.collect()
+    assert (finished.status, f"{place}: File too large" in finished.err) == (2, True), finished.err
     assert (list(out.parent.iterdir()), out.read_text()) == ([out], "earlier")
 
 

@@ -54,5 +54,5 @@ def test_a_workbook_that_cannot_be_whole_is_refused():
 
 def test_a_workbook_with_nowhere_to_be_built_names_the_cause(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
-    with pytest.raises(InputError, match="could not be made: No such file"):
+    with pytest.raises(InputError, match="temporary folder: No such file"):
         sheets_bytes({"S": [{"a": "x"}]}, "xlsx")

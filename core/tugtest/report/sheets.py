@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from tugtest.errors import InputError
@@ -30,11 +31,7 @@ def sheets_bytes(sheets: Mapping[str, Rows], form: str) -> bytes:
     The columns are the rows' keys in order of appearance. A list or a mapping in a cell is written as JSON.
     """
     if form == "xlsx":
-        try:
-            return _workbook(sheets)
-        except OSError as error:
-            # openpyxl builds it in temporary files.
-            raise InputError(f"The workbook could not be made: {error.strerror}.") from error
+        return _workbook(sheets)
     rows = next(iter(sheets.values()))
     if form == "jsonl":
         return "".join(_json(row) + "\n" for row in rows).encode(errors="replace")
@@ -81,11 +78,32 @@ def _csv_cell(value: object) -> object:
 
 def _workbook(sheets: Mapping[str, Rows]) -> bytes:
     from openpyxl import Workbook
+
+    tables = {name: _lines(rows) for name, rows in sheets.items()}
+    for lines in tables.values():
+        _check_fits(lines)
+    book, file = Workbook(write_only=True), io.BytesIO()
+    try:
+        for name, lines in tables.items():
+            _fill(book.create_sheet(re.sub(r"[\\/*?:\[\]]", " ", name)[:31]), lines)
+        book.save(file)
+    except OSError as error:
+        for sheet in book.worksheets:
+            # Left open, it would fail again when it is collected, and print a traceback.
+            with suppress(Exception):
+                sheet.close()
+        raise InputError(
+            f"The workbook could not be made in the temporary folder: {error.strerror}."
+        ) from error
+    return file.getvalue()
+
+
+def _fill(sheet: Any, lines: Sequence[Sequence[Any]]) -> None:
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
 
-    def typed(sheet: Any, value: Any) -> Any:
+    def typed(value: Any) -> Any:
         if not isinstance(value, str):
             return value
         cell = WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", value))
@@ -95,25 +113,17 @@ def _workbook(sheets: Mapping[str, Rows]) -> bytes:
             cell.quotePrefix = True
         return cell
 
-    tables = {name: _lines(rows) for name, rows in sheets.items()}
-    for lines in tables.values():
-        _check_fits(lines)
-    book = Workbook(write_only=True)
-    for name, (header, *body) in tables.items():
-        sheet = book.create_sheet(re.sub(r"[\\/*?:\[\]]", " ", name)[:31])
-        sheet.freeze_panes = "A2"
-        for index, column in enumerate(header):
-            longest = max([min(len(column), 24), *(len(str(line[index] or "")) for line in body[:200])])
-            sheet.column_dimensions[get_column_letter(index + 1)].width = min(max(longest, 8), 60) + 2
-        titles = [typed(sheet, column) for column in header]
-        for cell in titles:
-            cell.font, cell.alignment = Font(bold=True), Alignment(wrap_text=True, vertical="top")
-        sheet.append(titles)
-        for line in body:
-            sheet.append([typed(sheet, value) for value in line])
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()
+    header, *body = lines
+    sheet.freeze_panes = "A2"
+    for index, column in enumerate(header):
+        longest = max([min(len(column), 24), *(len(str(line[index] or "")) for line in body[:200])])
+        sheet.column_dimensions[get_column_letter(index + 1)].width = min(max(longest, 8), 60) + 2
+    titles = list(map(typed, header))
+    for cell in titles:
+        cell.font, cell.alignment = Font(bold=True), Alignment(wrap_text=True, vertical="top")
+    sheet.append(titles)
+    for line in body:
+        sheet.append(list(map(typed, line)))
 
 
 def _check_fits(lines: Sequence[Sequence[object]]) -> None:
