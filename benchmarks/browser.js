@@ -37,9 +37,7 @@ window.stopwatch = (() => {
   // The driver's own scrolling is no flicker.
   let excused = (scroll) => scroll();
   function reach(control) {
-    const { left, top, bottom, width } = control.getBoundingClientRect();
-    const inSight = [top + 3, bottom - 3].every((y) => control.contains(document.elementFromPoint(left + width / 2, y)));
-    if (!inSight) excused(() => control.scrollIntoView({ block: "center" }));
+    excused(() => control.scrollIntoView({ block: "nearest" }));
   }
 
   // Watches all that lies outside the editor's and the result's columns, in every frame that follows a change.

@@ -60,7 +60,7 @@ def _card(card: Card) -> str:
     foot = chip(card.outcome) if card.outcome else f"<small>{escape(card.note)}</small>"
     return (
         f'<div class="tt-answer" data-answer="{card.title.lower()}"{tone}><small>{card.title}</small>'
-        f'<b class="{busy}">{escape(card.answer)}</b>{foot}</div>'
+        f'<b class="{busy}">{escape(card.answer)}</b><footer>{foot}</footer></div>'
     )
 
 
