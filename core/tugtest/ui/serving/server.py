@@ -20,7 +20,7 @@ from tugtest.paths import home
 from tugtest.ui.failures import show_failure_with_way_back
 from tugtest.ui.launch import Launch
 from tugtest.ui.navigation import main
-from tugtest.ui.results.routes import ROUTES
+from tugtest.ui.results.routes import ROUTES, LoadPlotlyEarly
 from tugtest.ui.serving import warmup
 from tugtest.ui.serving.access import PASSWORD_VARIABLE, Access, decide_access
 from tugtest.ui.serving.door import PasswordDoor, ThisMachineOnly
@@ -48,7 +48,11 @@ def app_arguments() -> dict[str, Any]:
     return {
         # Navigating inside a function keeps a deep link into a fresh server from skipping it.
         "script_path": _signed_in_only if sign_in else _page,
-        "middleware": [*([] if sign_in else [_door(access)]), Middleware(warmup.WarmRequestedPage)],
+        "middleware": [
+            *([] if sign_in else [_door(access)]),
+            Middleware(warmup.WarmRequestedPage),
+            Middleware(LoadPlotlyEarly),
+        ],
         "routes": ROUTES,
         "lifespan": partial(_lifespan, access),
         "on_script_error": show_failure_with_way_back,

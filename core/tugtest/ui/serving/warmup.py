@@ -8,6 +8,7 @@ from functools import cache
 from importlib import import_module
 
 from starlette.types import ASGIApp, Receive, Scope, Send
+from streamlit import delta_generator
 
 # Streamlit imports PIL and numpy to draw the logo.
 _FIRST = ("PIL.Image", "tugtest.ui.start_page")
@@ -43,6 +44,8 @@ class WarmRequestedPage:
 
 
 def before_the_first_page() -> None:
+    # At its first element Streamlit finds the file of every loaded module, to see whether it is in a REPL.
+    vars(delta_generator)["_use_warning_has_been_displayed"] = True
     _import_once(_FIRST)
 
 
