@@ -148,9 +148,16 @@ class Handles {
 
   fillTray(nodes) {
     const tray = this.root.querySelector(".tray");
-    tray.hidden = nodes.length === 0;
-    tray.querySelector("summary").textContent =
-      `${this.view.data.trayTitle} (${nodes.length}). Drag one to a card, or click it to bring it in.`;
+    const { scene, trayTitle } = this.view.data;
+    const shelf = tray.querySelector(".chips");
+    // Within a scene the tray never shrinks, or a page that is scrolled to its end would jump.
+    const stays = !tray.hidden && tray.dataset.scene === scene;
+    Object.assign(shelf.style, { boxSizing: "border-box", minHeight: stays ? `${shelf.offsetHeight}px` : "" });
+    tray.hidden = !stays && nodes.length === 0;
+    tray.dataset.scene = scene;
+    tray.querySelector("summary").textContent = nodes.length
+      ? `${trayTitle} (${nodes.length}). Drag one to a card, or click it to bring it in.`
+      : `${trayTitle}: none.`;
     const chips = nodes.map((node) => {
       const chip = Object.assign(element("button", "chip", node.label), { type: "button" });
       chip.prepend(element("b", "", node.caption));
@@ -162,7 +169,7 @@ class Handles {
       };
       return chip;
     });
-    tray.querySelector(".chips").replaceChildren(...chips);
+    shelf.replaceChildren(...chips);
   }
 
   position() {
