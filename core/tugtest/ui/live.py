@@ -5,7 +5,7 @@ cancels the errand before it, so quick clicks leave no queue of stale work.
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -141,7 +141,23 @@ def follow(*errands: Errand[Any], show: Callable[[], None] | None = None, every:
 
     Call it for errands that the page has drawn as unfinished.
     """
+    if errands:
+        with st.container() if show else st.container(key=f"tt-unseen-{id(errands[0])}"):
+            _watch(errands, show, every)
 
+
+def follow_in_fragment(*errands: Errand[Any]) -> None:
+    """`follow`, for a fragment, which must call it in the same place every time.
+
+    When a click overtakes a fragment's run, Streamlit drops that run's unsent elements but sends those of
+    a fragment inside it. Unless their container is on the page already, the whole page goes blank.
+    """
+    with st.container(key="tt-unseen-in-fragment"):
+        if errands:
+            _watch(errands, None, _POLL)
+
+
+def _watch(errands: Sequence[Errand[Any]], show: Callable[[], None] | None, every: float) -> None:
     @st.fragment(run_every=every)
     def watch() -> None:
         if any(errand.done for errand in errands):
@@ -149,9 +165,7 @@ def follow(*errands: Errand[Any], show: Callable[[], None] | None = None, every:
         if show is not None:
             show()
 
-    if errands:
-        with st.container() if show else st.container(key=f"tt-unseen-{id(errands[0])}"):
-            watch()
+    watch()
 
 
 def _errands() -> dict[str, Errand[Any]]:

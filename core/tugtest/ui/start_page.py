@@ -96,4 +96,4 @@ def _demo() -> None:
     with right:
         result_heading(questions, editor.task.answer_noun)
         show_answers(editor, state)
-    live.follow(*questions.pending)
+    live.follow_in_fragment(*questions.pending)

@@ -52,7 +52,7 @@ def _workspace(editor: Editor[Any, Any], trail: Trail, drawn: object) -> None:
     else:
         _without_structure(editor, trail, questions, columns)
     trail.write_address()
-    live.follow(*questions.pending)
+    live.follow_in_fragment(*questions.pending)
 
 
 def _top_of_page(scene: Scene) -> object:

@@ -76,7 +76,10 @@ def offer_model(questions: Questions, trail: Trail) -> None:
             st.button(plain(f"Ask {loaded.label} instead"), on_click=lambda: trail.adjust(live=1))
     if error is not None and not isinstance(error, NotStored):
         message(error)
-        st.button("Ask again", on_click=live.forget_failures)
+        if st.button("Ask again"):
+            live.forget_failures()
+            # Only a run of the whole page may start to show the model's writing: see `follow_in_fragment`.
+            st.rerun()
 
 
 def _sentence(
