@@ -7,6 +7,7 @@ machine. The llama-* rows need `pip install --no-binary llama-cpp-python llama-c
 import copy
 import functools
 import importlib.util
+import os
 import re
 import statistics
 import tempfile
@@ -17,10 +18,9 @@ from typing import Any, NamedTuple
 
 import click
 
-# Before torch, since it sets how OpenMP's threads wait.
-from tugtest.models.local.model import LocalModel
+# OpenMP's own default, before torch reads it. Tugtest's shorter wait would slow the other side by a sixth.
+os.environ.setdefault("GOMP_SPINCOUNT", "300000")
 
-# isort: split
 import torch
 from baselines import Generate, LlamaCpp
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
@@ -29,6 +29,7 @@ from workloads import batches, carry_out, sample_cases, timed
 from tugtest.mediation.asking import Asking
 from tugtest.models.base import Request
 from tugtest.models.local import hardware, hub, loading
+from tugtest.models.local.model import LocalModel
 from tugtest.tasks.base import Unreadable
 from tugtest.tasks.registry import load_task
 
