@@ -22,7 +22,7 @@ _UNSEEN = np.iinfo(np.int32).max
 
 
 class SlotStore:
-    """Tensors with a row for each slot. They grow as slots come into use, up to the tree's capacity."""
+    """Tensors with a row for each slot. They take memory only as slots come into use."""
 
     def __init__(self, device: torch.device) -> None:
         self.tensors: dict[Any, torch.Tensor] = {}

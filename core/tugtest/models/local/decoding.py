@@ -71,7 +71,9 @@ class Decoding:
         closed = self._request.closed
         ask = Ask.along(self.prompt[: self._fork], [own if closed else own[:-1] for own in self._candidates])
         used = list({token for tokens in self._candidates for token in tokens})
-        columns = np.concatenate([np.array(used, dtype=np.int64), self._vocabulary.terminators])
+        columns = np.array(used, dtype=np.int64)
+        if closed:
+            columns = np.concatenate([columns, self._vocabulary.terminators])
         after = dict(zip(ask.tails, (yield ask)[:, columns].cpu().numpy(), strict=True))
         column = {token: index for index, token in enumerate(used)}
         logprobs = []

@@ -50,8 +50,6 @@ class TreeReader(Reader):
     def forget(self) -> None:
         self._tree = TokenTree(self.token_room)
         self._store = SlotStore(self._device)
-        # The last stem that was placed for this pass, and its path.
-        self._previous: tuple[Tokens, np.ndarray] = (), _NO_PATH
 
     def shrink(self) -> bool:
         if self._tuning.pass_tokens <= _SMALLEST:
@@ -77,13 +75,18 @@ class TreeReader(Reader):
         runs: deque[Run] = deque()
         wanted: list[list[int]] = []
         self._tree.release()
-        self._previous = (), _NO_PATH
+        # Neighbouring asks share most of their stems, so each is placed from where it leaves the last.
+        stem: Tokens = ()
+        path = _NO_PATH
         try:
             tokens = rows = 0
             while waiting and tokens < self._tuning.pass_tokens and rows < self._tuning.logit_rows:
-                slots, count = self._place(waiting.popleft(), runs)
-                wanted.append(slots)
-                tokens, rows = tokens + count, rows + len(slots)
+                ask, placed = waiting.popleft(), len(runs)
+                shared = shared_length(stem, ask.stem)
+                stem, path = ask.stem, self._extend(path[:shared], ask.stem[shared:], runs)
+                wanted.append(self._place_tails(ask, path, runs))
+                tokens += sum(len(runs[new].tokens) for new in range(placed, len(runs)))
+                rows += len(wanted[-1])
             passes = max(1, tokens // self._tuning.pass_tokens)
             while runs:
                 self._compute(runs, -(-tokens // passes), watch)
@@ -96,26 +99,20 @@ class TreeReader(Reader):
         logprobs = self._logprobs(every) if len(distinct) == len(every) else self._logprobs(distinct)[row_of]
         return logprobs.split([len(slots) for slots in wanted])
 
-    def _place(self, ask: Ask, runs: deque[Run]) -> tuple[list[int], int]:
-        """Put an ask in the tree and its new tokens in `runs`. Gives each tail's slot and a count."""
-        count = 0
-
-        def extend(path: np.ndarray, tokens: Sequence[int]) -> np.ndarray:
-            nonlocal count
-            path, run = self._tree.extend(path, tokens)
-            if run:
-                runs.append(run)
-                count += len(run.tokens)
-            return path
-
-        shared = shared_length(self._previous[0], ask.stem)
-        stem = extend(self._previous[1][:shared], ask.stem[shared:])
-        self._previous = ask.stem, stem
+    def _place_tails(self, ask: Ask, stem: np.ndarray, runs: deque[Run]) -> list[int]:
+        """The slot at the end of each tail."""
         slot_of = {}
         for branch in ask.branches():
-            slots = extend(stem, branch)[len(stem) - 1 :].tolist()
+            slots = self._extend(stem, branch, runs)[len(stem) - 1 :].tolist()
             slot_of.update({branch[:end]: slot for end, slot in enumerate(slots)})
-        return [slot_of[tail] for tail in ask.tails], count
+        return [slot_of[tail] for tail in ask.tails]
+
+    def _extend(self, path: np.ndarray, tokens: Sequence[int], runs: deque[Run]) -> np.ndarray:
+        """Tokens that are new to the tree go into `runs`."""
+        path, run = self._tree.extend(path, tokens)
+        if run:
+            runs.append(run)
+        return path
 
     def _compute(self, runs: deque[Run], count: int, watch: Watch) -> None:
         """Run the first `count` tokens through the network, and only then take them off `runs`."""
