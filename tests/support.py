@@ -41,6 +41,13 @@ def drive(unit, answer):
         return finished.value
 
 
+def said(app):
+    """Run a page, and give its alerts, captions and HTML as one text."""
+    assert not app.run().exception
+    alerts = [each.value.replace("\\", "") for each in (*app.warning, *app.info, *app.error, *app.caption)]
+    return " ".join([*alerts, *(each.proto.body for each in app.get("html"))])
+
+
 def grader(name):
     return f"python:{Path(__file__).with_name('planted_graders.py')}:{name}"
 

@@ -3,7 +3,7 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from support import tugtest
+from support import said, tugtest
 from tugtest.ui import live
 from wide_schema import FIELDS, write_wide_schema
 
@@ -27,12 +27,6 @@ def visit(monkeypatch):
         return app
 
     return open_page
-
-
-def said(app):
-    assert not app.run().exception
-    alerts = [each.value.replace("\\", "") for each in (*app.warning, *app.error, *app.caption)]
-    return " ".join([*alerts, *(each.proto.body for each in app.get("html"))])
 
 
 def load(name):

@@ -7,7 +7,7 @@ import pytest
 from report_support import blocks, charts, numbers, run, write_sheet
 from streamlit.testing.v1 import AppTest
 
-from support import tugtest
+from support import said, tugtest
 from tugtest.report import markup
 from tugtest.report.audit import sections as audit_sections
 from tugtest.report.audit.study import Study as AuditStudy
@@ -44,12 +44,6 @@ def visit(tmp_path, monkeypatch):
         return app
 
     return open_page
-
-
-def said(app):
-    assert not app.run().exception
-    alerts = [each.value.replace("\\", "") for each in (*app.warning, *app.info, *app.error)]
-    return " ".join([*alerts, *(each.proto.body for each in app.get("html"))])
 
 
 def graded(rubric, model):

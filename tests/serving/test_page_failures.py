@@ -43,7 +43,7 @@ def visit(name, **state):
     return app.switch_page(str(APP_ROOT / "pages" / f"{name}.py")).run()
 
 
-def said(app):
+def alerts(app):
     assert not app.exception
     return " ".join(each.value for each in (*app.error, *app.warning)).replace("\\", "")
 
@@ -64,7 +64,7 @@ def test_a_store_that_cant_be_used_is_explained_on_every_page_and_command(home, 
     spoil(home)
     app, titles = visit("start"), set()
     for name in PAGES:
-        assert words in said(app.switch_page(str(APP_ROOT / "pages" / f"{name}.py")).run()), name
+        assert words in alerts(app.switch_page(str(APP_ROOT / "pages" / f"{name}.py")).run()), name
         titles.update(re.findall("<h1>(.*?)</h1>", "".join(each.proto.body for each in app.get("html"))))
     assert len(titles) == len(PAGES)
     for command in ("runs", "data list", "run claim --model reference:follow", "delete abc", "resume abc"):
@@ -77,7 +77,7 @@ def test_a_full_disk_outside_the_store_is_explained(monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(live, "workbench", full)
-    assert "The disk is full" in said(visit("runs"))
+    assert "The disk is full" in alerts(visit("runs"))
     monkeypatch.setattr("tugtest.cli.common.print_json", full)
     assert tugtest("runs", "--json").err == "Error: No space left on device.\n"
 
@@ -89,7 +89,7 @@ def test_a_set_with_nothing_usable_is_explained_on_runs():
     plan = {**QUICK, "models": ["reference:follow"], "tasks": ["rubric"], "data_rubric": ["Blank"]}
     app = visit("runs", plan=plan)
     app.session_state["errands"]["estimate"].wait()
-    assert said(app.run()).startswith("Blank has no usable example")
+    assert alerts(app.run()).startswith("Blank has no usable example")
     assert "Start the run" not in [button.label for button in app.button]
 
 
@@ -142,4 +142,4 @@ def test_every_page_of_a_room_without_a_model_is_drawn_and_offers_none(monkeypat
     for link in ({"schema": str(APP_ROOT / "pyproject.toml")}, {"data": str(APP_ROOT / "README.md")}):
         app.switch_page(str(APP_ROOT / "pages" / "causal_graph.py"))
         app.query_params = link
-        assert "can't be opened" in said(app.run())
+        assert "can't be opened" in alerts(app.run())
