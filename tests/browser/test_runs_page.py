@@ -4,6 +4,7 @@ import pytest
 from dashboard import answer, model_ready, outcome
 from playwright.sync_api import expect
 from test_results_pages import click_mark
+from test_try_pages import switch
 
 from support import grader, tugtest
 
@@ -58,6 +59,27 @@ def test_plan_try_start_click_meanwhile_cancel_resume_and_delete(launch, new_tab
     run.get_by_role("button", name="Delete").click()
     button(page, "Delete its rows and cached replies").click()
     expect(page.get_by_text(same["run"])).to_have_count(0)
+
+
+def test_five_tabs_click_during_a_batch_and_each_gets_its_own_answer(launch, new_tab):
+    page, url = new_tab(), launch("--model", grader("adds_up_slowly")).url
+    tabs = [new_tab() for _ in range(5)]
+    for tab in tabs:
+        tab.goto(f"{url}/rubric")
+        expect(model_ready(tab)).to_be_visible()
+    plan(page, url, "Claim", 40)
+    page.get_by_role("button", name="Start the run").click()
+    run = page.locator('[class*="st-key-run_"]').first
+    expect(run).to_contain_text("Running")
+    for step in range(2):
+        for index, tab in enumerate(tabs):
+            switch(tab, (index + step) % 5).click()
+    # The first sample has 1, 1 and 1.5 points ticked, and 2 and 0.5 not.
+    for tab, grade in zip(tabs, ("1.5", "1", "4", "6", "3"), strict=True):
+        expect(tab.locator(".tt-edited")).to_have_count(2)
+        expect(answer(tab, "now")).to_have_text(grade)
+    button(run, "Cancel").click()
+    expect(run).to_contain_text("Paused")
 
 
 @pytest.mark.model
