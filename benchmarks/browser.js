@@ -21,13 +21,16 @@ window.stopwatch = (() => {
   function until(wanted) {
     const texts = new Map();
     let waited = false;
+    // The last example's structure is on the page until the click is answered.
+    let gone = !shown[wanted]();
     return new Promise((resolve, reject) => {
       setTimeout(() => reject(new Error(`The page did not reach "${wanted}"`)), 120_000);
       const observer = onChange(() => {
         waited ||= Boolean(now()?.querySelector(".tt-busy"));
         const written = document.querySelector(".tt-raw:has(.tt-busy)")?.textContent.slice(0, -1);
         if (written && !texts.has(written)) texts.set(written, performance.now() - clicked);
-        if (!shown[wanted]()) return;
+        gone ||= !shown[wanted]();
+        if (!gone || !shown[wanted]()) return;
         observer.disconnect();
         afterNextFrame(() => resolve({ ms: performance.now() - clicked, waited, texts: [...texts.values()] }));
       });

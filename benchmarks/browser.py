@@ -75,10 +75,11 @@ def time_clicks(page: Page, url: str, name: str, clicks: int) -> None:
 def time_writing(page: Page, url: str) -> None:
     print("The model's own structure (target: it appears as it is written)")
     for name in ("rubric", "query", "proof"):
-        page.goto(f"{url}/{name}?example=1")
+        # A new example, since a structure near one that was answered ahead is there at once.
+        page.goto(f"{url}/{name}?example=1&start=predicted")
         model_ready(page).wait_for()
         page.locator(_PAGES[name][0]).first.wait_for()
-        timing = _click(page, page.get_by_text("Model's own", exact=True), "own")
+        timing = _click(page, page.get_by_role("button", name="Next"), "own")
         texts = [ms / 1000 for ms in timing["texts"]]
         seen = f", the first after {texts[0]:.2f} s and the last after {texts[-1]:.2f} s" if texts else ""
         print(f"  {name:7}{len(texts)} partial texts{seen}; editable after {timing['ms'] / 1000:.2f} s")
