@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from support import SMALL_MODEL
+from tugtest.models.local import hub
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -25,6 +28,13 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are absent; set TUGTEST_TEST_DATA to their folder")
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """The dashboard asks before it downloads, so the weights must be here before any fixture starts one."""
+    if item.get_closest_marker("model"):
+        hub.fetch(hub.describe(SMALL_MODEL))
 
 
 @pytest.hookimpl(wrapper=True)

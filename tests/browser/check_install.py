@@ -17,7 +17,6 @@ from dashboard import model_ready, outcome
 from playwright.sync_api import expect
 
 from support import SMALL_MODEL
-from tugtest.models.local import hub
 
 pytestmark = [pytest.mark.browser, pytest.mark.model]
 
@@ -74,7 +73,6 @@ def programs(wheel, tmp_path_factory):
 @pytest.fixture
 def offline(tmp_path):
     """The options for a process in an empty folder, with none of this machine's settings but its models."""
-    hub.fetch(hub.describe(SMALL_MODEL))
     from huggingface_hub.constants import HF_HUB_CACHE
 
     (tmp_path / "sitecustomize.py").write_text(OFFLINE)
