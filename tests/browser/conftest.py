@@ -66,6 +66,9 @@ def launch(chromium, home):
 @pytest.fixture(scope="session")
 def small_dashboard(chromium, tmp_path_factory):
     """One dashboard with the small model loaded, shared by the tests that need real weights."""
-    dashboard = Dashboard(tmp_path_factory.mktemp("dashboard"), "--model", SMALL_MODEL)
+    with pytest.MonkeyPatch.context() as patch:
+        # In bfloat16, rounding depends on what shares a pass, so a click would differ from a batch.
+        patch.setenv("TUGTEST_PRECISION", "float32")
+        dashboard = Dashboard(tmp_path_factory.mktemp("dashboard"), "--model", SMALL_MODEL)
     yield dashboard
     dashboard.stop()

@@ -28,7 +28,8 @@ def button(page, name):
 
 
 @pytest.mark.model
-def test_a_flip_shows_the_answer_that_a_batch_gave_in_another_store(small_dashboard, page):
+def test_a_flip_shows_the_answer_that_a_batch_gave_in_another_store(small_dashboard, page, monkeypatch):
+    monkeypatch.setenv("TUGTEST_PRECISION", "float32")
     run = tugtest("run", "rubric", "--model", SMALL_MODEL, "--setting", "gold", "--limit", 1, "--json").json[
         "run"
     ]

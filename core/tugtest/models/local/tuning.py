@@ -1,4 +1,4 @@
-"""Sizes that suit a device. None of them changes an answer."""
+"""Sizes that suit a device. They change an answer only by rounding."""
 
 from dataclasses import dataclass, replace
 
